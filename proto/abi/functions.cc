@@ -1,0 +1,51 @@
+#include "proto/abi/functions.h"
+
+#include <algorithm>
+#include <array>
+
+#include "proto/abi/results.h"
+
+namespace npurig::abi {
+namespace {
+
+constexpr auto kFunctions = std::to_array<FunctionInfo>({
+#define NPURIG_FUNCTION(name, result, parameters, arguments, reach, codes, fidelity, note) \
+  {Function::name, #name, NPURIG_LIBRARY,     kReturns<result>,                            \
+   Reach::reach,   codes, Fidelity::fidelity, note},
+#include "proto/abi/all_functions.def"
+});
+
+struct NamedCode {
+  std::string_view name;
+  int value;
+};
+
+constexpr auto kCodes = std::to_array<NamedCode>({
+#define NPURIG_CODE(name, value) {#name, value},
+#include "npurig/acl_codes.def"
+#include "npurig/driver_codes.def"
+#undef NPURIG_CODE
+});
+
+}  // namespace
+
+std::span<const FunctionInfo> functions() { return kFunctions; }
+
+const FunctionInfo& info(Function function) {
+  return kFunctions[static_cast<std::size_t>(function) - 1];
+}
+
+std::optional<Function> find_function(std::string_view name) {
+  const auto* found = std::ranges::find(kFunctions, name, &FunctionInfo::name);
+  if (found == kFunctions.end()) return std::nullopt;
+  return found->id;
+}
+
+std::string describe_code(int code) {
+  std::string text = std::to_string(code);
+  const auto* found = std::ranges::find(kCodes, code, &NamedCode::value);
+  if (code != 0 && found != kCodes.end()) text.append(" (").append(found->name).append(")");
+  return text;
+}
+
+}  // namespace npurig::abi

@@ -1,0 +1,4 @@
+/* The header that most ACL programs include. */
+#pragma once
+
+#include "acl_rt.h"

@@ -1,0 +1,16 @@
+/* Result codes of the driver. */
+#pragma once
+
+typedef enum tagDrvError {
+#define NPURIG_CODE(name, value) name = (value),
+#include "../npurig/driver_codes.def"
+#undef NPURIG_CODE
+} drvError_t;
+
+#define DRV_ERROR_SCHED_WAIT_TIMEOUT DRV_ERROR_WAIT_TIMEOUT
+#define DRV_ERROR_SCHED_PARA_ERR DRV_ERROR_PARA_ERROR
+#define DRV_ERROR_SCHED_PROCESS_EXIT DRV_ERROR_PROCESS_EXIT
+#define DRV_ERROR_QUEUE_INNER_ERROR DRV_ERROR_INNER_ERR
+#define DRV_ERROR_QUEUE_PARA_ERROR DRV_ERROR_PARA_ERROR
+#define DRV_ERROR_QUEUE_NOT_CREATED DRV_ERROR_NOT_EXIST
+#define DRV_ERROR_QUEUE_REPEEATED_INIT DRV_ERROR_REPEATED_INIT
