@@ -1,0 +1,7 @@
+add_subdirectory(base)
+add_subdirectory(tensor)
+add_subdirectory(format)
+add_subdirectory(driver)
+add_subdirectory(tdt)
+add_subdirectory(dump)
+add_subdirectory(profiling)

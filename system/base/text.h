@@ -1,0 +1,28 @@
+// Text for messages.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace npurig {
+
+// Valid UTF-8 that is safe on a terminal and in XML: control characters other than line feed and
+// tab, and bytes that are not UTF-8, become \xNN.
+std::string printable(std::string_view text);
+
+// `text` in double quotes, printable, on one line, and cut to a length that suits a message.
+std::string quote(std::string_view text);
+
+// "1 entry", "3 entries". The plural defaults to the singular and an s.
+std::string count_of(std::uint64_t count, std::string_view singular, std::string_view plural = {});
+
+// "250 us", "12.5 ms", "3600 s".
+std::string describe_duration(std::chrono::nanoseconds duration);
+
+// The candidate that `word` is most likely a slip for, or empty if none is near.
+std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
+
+}  // namespace npurig

@@ -1,0 +1,51 @@
+#include "system/driver/cann.h"
+
+#include <dlfcn.h>
+
+#include "proto/abi/plain_arguments.h"
+#include "proto/abi/results.h"
+
+namespace npurig {
+
+Cann::Cann() : addresses_(new void* [abi::functions().size() + 1] {}) {}
+
+Cann::~Cann() = default;
+
+Result<std::unique_ptr<Cann>> Cann::load(const std::string& root) {
+  auto cann = std::make_unique<Cann>();
+  std::string_view library_name;
+  void* library = nullptr;
+  for (const abi::FunctionInfo& function : abi::functions()) {
+    if (function.library != library_name) {
+      library_name = function.library;
+      library =
+          dlopen(fmt::format("{}/lib64/{}", root, library_name).c_str(), RTLD_NOW | RTLD_LOCAL);
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps this text for each thread.
+      if (library == nullptr) return fail("cannot load {}: {}", library_name, dlerror());
+    }
+    cann->addresses_[static_cast<std::size_t>(function.id)] =
+        dlsym(library, std::string(function.name).c_str());
+  }
+  return cann;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a definition.
+#define NPURIG_FUNCTION(name, result, parameters, arguments, ...)                          \
+  result Cann::name parameters {                                                           \
+    void* address = addresses_[static_cast<std::size_t>(abi::Function::name)];             \
+    if (address != nullptr) return reinterpret_cast<decltype(&::name)>(address) arguments; \
+    return abi::failure<result>(abi::is_driver_function(#name)                             \
+                                    ? DRV_ERROR_NOT_SUPPORT                                \
+                                    : ACL_ERROR_RT_FEATURE_NOT_SUPPORT);                   \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+#include "proto/abi/all_functions.def"
+
+Result<> check_code(abi::Function function, int code) {
+  if (code == 0) return {};
+  return Failure(Error{
+      .message = fmt::format("{} returned {}", abi::info(function).name, abi::describe_code(code)),
+      .code = code});
+}
+
+}  // namespace npurig

@@ -1,0 +1,63 @@
+// The dump file, and the request from which the AICPU scheduler writes one.
+//
+// A file is a u64 header length, a DumpData header, and then the bytes of all inputs, outputs,
+// buffers and spaces. A request is a u64 length and a header, then a u64 length and a path.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "system/base/bytes.h"
+#include "system/base/files.h"
+#include "system/base/result.h"
+#include "system/tensor/tensor.h"
+
+namespace npurig::dump {
+
+// Where a request says that the bytes of one tensor are.
+struct Extent {
+  std::uint64_t address = 0;
+  std::uint64_t size_bytes = 0;
+};
+
+// The request buffer for one file. A view of type kUndefined with no shape and no bytes is a
+// placeholder, which keeps the slot of an absent tensor.
+Result<std::string> encode_request(std::string_view op_name, std::uint64_t time_us,
+                                   std::span<const TensorView> inputs,
+                                   std::span<const TensorView> outputs, std::string_view path);
+
+struct ParsedRequest {
+  std::string header;  // Serialised, as it goes into the file.
+  std::string path;
+  std::vector<Extent> extents;  // Inputs, then outputs.
+};
+
+// Checks every length against the buffer before using it. Refuses a header that declares bytes
+// which no extent supplies, since the file would not match it.
+Result<ParsedRequest> parse_request(ByteView buffer);
+
+// Writes a whole file without committing it. `payloads` are the bytes of the header's extents.
+Result<> write_file(std::string_view header, std::span<const ByteView> payloads, NewFile& file);
+
+struct StoredTensor {
+  DataType type = DataType::kUndefined;
+  Shape shape;
+  ByteView data;  // Borrowed from the file's content.
+
+  [[nodiscard]] TensorView view() const { return {.type = type, .shape = shape, .data = data}; }
+};
+
+struct ParsedFile {
+  std::string op_name;
+  std::uint64_t time_us = 0;
+  std::vector<StoredTensor> inputs;
+  std::vector<StoredTensor> outputs;
+};
+
+// Refuses a truncated file, or a header that declares more than the file holds.
+Result<ParsedFile> parse_file(ByteView content);
+
+}  // namespace npurig::dump
