@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "system/base/result.h"
@@ -20,6 +21,7 @@ double load_number(DataType type, const std::byte* number);
 
 // Floating-point types round to nearest, ties to even. Fails if a finite value overflows the type,
 // if the type has no such NaN or infinity, or if an integer type cannot hold the value exactly.
+// float8_e8m0 also refuses zero and negative values. A failure writes nothing.
 Result<> store_number(DataType type, double value, std::byte* number);
 Result<> store_integer(DataType type, std::int64_t value, std::byte* number);
 Result<> store_unsigned(DataType type, std::uint64_t value, std::byte* number);
@@ -28,7 +30,8 @@ Result<> store_unsigned(DataType type, std::uint64_t value, std::byte* number);
 std::string format_element(DataType type, const std::byte* element);
 
 // Fills `data` with valid, finite elements that depend only on the type and the seed, on every
-// machine and in every release. Takes opaque types too, and runs at several GB/s.
+// machine and in every release. Takes opaque types too, and runs at several GB/s. A shorter fill
+// is the start of a longer one. Floats stay below 4 in size, and strings are lower-case letters.
 void fill_random(DataType type, std::uint64_t seed, std::span<std::byte> data);
 
 // Nothing if type, shape and bits are equal. Otherwise one line that says what was expected and

@@ -9,7 +9,8 @@ namespace npurig {
 
 // The tensor as a .npy file holds it. A type that NumPy lacks is widened without loss: bfloat16 and
 // the 8-bit floats to float32, complex32 to complex64. An opaque type becomes its bytes, as a flat
-// uint8 array. Other types are copied.
+// uint8 array. Quantised types and other integers under a special name become plain integers.
+// Other types are copied.
 Tensor as_stored_in_npy(const TensorView& tensor);
 
 // Writes a whole file of version 1.0, or 2.0 if the header needs it, without committing it. It
@@ -18,7 +19,7 @@ Result<> write_npy(const TensorView& tensor, NewFile& file);
 
 // Parses the content of a file of version 1, 2 or 3, in either byte order and either array order.
 // The result is little-endian and in C order. A size that the content does not bear out is refused
-// before anything is allocated.
+// before anything is allocated, and so are bytes after the array.
 Result<Tensor> parse_npy(ByteView content);
 
 }  // namespace npurig

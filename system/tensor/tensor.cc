@@ -2,16 +2,15 @@
 
 #include <algorithm>
 
+#include "system/base/text.h"
+
 namespace npurig {
-namespace {
 
 std::string describe_shape(std::span<const std::int64_t> shape) {
   std::string text;
   for (const std::int64_t size : shape) text += fmt::format("{}{}", text.empty() ? "" : ", ", size);
   return fmt::format("[{}]", text);
 }
-
-}  // namespace
 
 Result<std::uint64_t> element_count(std::span<const std::int64_t> shape) {
   if (std::ranges::any_of(shape, [](std::int64_t size) { return size < 0; })) {
@@ -36,6 +35,17 @@ Result<std::uint64_t> byte_size(DataType type, std::span<const std::int64_t> sha
     return fail("the shape {} has too many elements", describe_shape(shape));
   }
   return (total_bits / 8) + (total_bits % 8 == 0 ? 0 : 1);
+}
+
+Result<> check_size(const TensorView& tensor) {
+  if (info(tensor.type).bits == 0) {
+    NPURIG_TRY(element_count(tensor.shape));
+    return {};
+  }
+  NPURIG_ASSIGN(const std::uint64_t needed, byte_size(tensor.type, tensor.shape));
+  if (needed == tensor.data.size()) return {};
+  return fail("{} needs {}, but has {}", describe(tensor.type, tensor.shape),
+              count_of(needed, "byte"), tensor.data.size());
 }
 
 std::string describe(DataType type, std::span<const std::int64_t> shape) {

@@ -38,6 +38,13 @@ Result<std::uint64_t> element_count(std::span<const std::int64_t> shape);
 // Rounded up to whole bytes. Also fails for a type with no fixed size.
 Result<std::uint64_t> byte_size(DataType type, std::span<const std::int64_t> shape);
 
+// Fails unless the tensor has exactly the bytes that its shape needs. For a type with no fixed size
+// only the shape is checked.
+Result<> check_size(const TensorView& tensor);
+
+// "[512, 512]", "[]".
+std::string describe_shape(std::span<const std::int64_t> shape);
+
 // "float32[512, 512]", "int64[]".
 std::string describe(DataType type, std::span<const std::int64_t> shape);
 
