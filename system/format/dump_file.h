@@ -24,7 +24,8 @@ struct Extent {
 };
 
 // The request buffer for one file. A view of type kUndefined with no shape and no bytes is a
-// placeholder, which keeps the slot of an absent tensor.
+// placeholder, which keeps the slot of an absent tensor. Fails for a tensor whose bytes do not
+// match its shape, and for a path that parse_request would refuse.
 Result<std::string> encode_request(std::string_view op_name, std::uint64_t time_us,
                                    std::span<const TensorView> inputs,
                                    std::span<const TensorView> outputs, std::string_view path);
@@ -32,14 +33,16 @@ Result<std::string> encode_request(std::string_view op_name, std::uint64_t time_
 struct ParsedRequest {
   std::string header;  // Serialised, as it goes into the file.
   std::string path;
-  std::vector<Extent> extents;  // Inputs, then outputs.
+  std::vector<Extent> extents;  // Inputs, then outputs: one for each slot, empty ones too.
 };
 
 // Checks every length against the buffer before using it. Refuses a header that declares bytes
-// which no extent supplies, since the file would not match it.
+// which no extent supplies, since the file would not match it, and a path that is empty or holds
+// a zero byte. Whether the addresses may be read and the path written is for the caller to check.
 Result<ParsedRequest> parse_request(ByteView buffer);
 
 // Writes a whole file without committing it. `payloads` are the bytes of the header's extents.
+// Writes nothing unless they add up to the size that the header declares.
 Result<> write_file(std::string_view header, std::span<const ByteView> payloads, NewFile& file);
 
 struct StoredTensor {
@@ -57,7 +60,10 @@ struct ParsedFile {
   std::vector<StoredTensor> outputs;
 };
 
-// Refuses a truncated file, or a header that declares more than the file holds.
+// Refuses a truncated file, or a header that declares more than the file holds. Also refuses
+// an unknown data type, and a tensor with fewer bytes than its shape needs. Padding after a
+// tensor's elements and bytes after the last part are skipped, as the vendor's converter skips
+// them.
 Result<ParsedFile> parse_file(ByteView content);
 
 }  // namespace npurig::dump
