@@ -1,0 +1,2 @@
+add_library(npurig_dump STATIC device_dumper.cc)
+target_link_libraries(npurig_dump PUBLIC npurig_driver PRIVATE npurig_dump_file)

@@ -38,10 +38,33 @@ class DeviceDumper {
   // Returns the file's path, <folder>/<device>/<op>/0/<step>/<op>.<microseconds>, once the
   // scheduler has accepted it. Fails on any verdict but 0. After a time-out the request's memory is
   // held until a later dump is answered or the dumper is destroyed, because there is no way to
-  // cancel.
+  // cancel. The same goes for any other failure that may have come after the request was sent.
+  //
+  // In the path, slashes, backslashes, dots, spaces and control characters of the op name become
+  // "_". No two files of one dumper have the same time. A request with no op name, with no slot, or
+  // with a tensor whose bytes do not match its shape is refused before the driver is called.
   Result<std::string> dump(Request request);
 
  private:
+  // What the scheduler reads while it serves one request.
+  struct Loan {
+    OwnedMbuf buffer;
+    std::shared_ptr<const void> memory;
+  };
+
+  // These require `mutex_`.
+  Result<std::string> dump_locked(Request& request);
+  Result<> start_service();
+  Result<> submit(Loan loan);
+
+  Cann& cann_;
+  Scheduler& scheduler_;
+  const Settings settings_;
+
+  Mutex mutex_;                   // Guards all that follows.
+  std::int32_t service_pid_ = 0;  // The AICPU scheduler's, once it has started its dump thread.
+  std::uint64_t last_time_us_ = 0;
+  std::vector<Loan> unanswered_;
 };
 
 }  // namespace npurig::dump
