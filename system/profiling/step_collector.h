@@ -15,10 +15,24 @@ class StepCollector {
  public:
   StepCollector(Cann& cann, const Control& control, std::uint32_t device, std::uint32_t model);
 
+  // Refused while a step is running. If its mark fails, the step is not recorded, and may be either
+  // ended or begun again.
   Result<> begin_step();
-  Result<> end_step();  // Moves on to the next number even if it fails.
+
+  // Moves on to the next number even if its mark fails. Refused if no step has begun.
+  Result<> end_step();
 
  private:
+  enum class Phase : std::uint8_t { kBetweenSteps, kBeginFailed, kUnrecorded, kRecorded };
+
+  Result<> mark(std::uint64_t step, std::uint16_t tag);
+
+  Cann& cann_;
+  const Control& control_;
+  std::uint32_t device_;
+  std::uint32_t model_;
+  std::uint64_t step_ = 1;
+  Phase phase_ = Phase::kBetweenSteps;
 };
 
 }  // namespace npurig::profiling

@@ -1,0 +1,1 @@
+npurig_add_test(profiling_test SOURCES profiling_test.cc LIBRARIES npurig_profiling)
