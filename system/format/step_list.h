@@ -15,7 +15,8 @@ class StepList {
   StepList() = default;  // Every step.
 
   // Items N or A-B (inclusive), separated by "|" or "_", with blanks allowed around numbers:
-  // "0|5|10-20". Empty text means every step. The error names the item that is wrong.
+  // "0|5|10-20". Empty text means every step. The error names the item that is wrong, which a
+  // range with A above B is too.
   static Result<StepList> parse(std::string_view text);
 
   [[nodiscard]] bool contains(std::uint64_t step) const;

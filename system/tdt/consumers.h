@@ -35,7 +35,8 @@ Consumer dump_to_npy(Folder folder, TensorDumpOptions options = {});
 // Writes each item on a line of its own, and flushes after each output. `stream` must outlive it.
 Consumer print_to_stream(std::ostream& stream);
 
-// Replaces the file `name` in `folder`, and appends one Print message for each output at once.
+// Replaces the file `name` in `folder`, and appends one Print message for each output at once. An
+// output that cannot be written, or that is past protobuf's 2 GiB, leaves the file as it was.
 Result<Consumer> print_to_file(const Folder& folder, std::string_view name);
 
 enum class SummaryKind : std::uint8_t { kTensor, kImage, kScalar, kHistogram };

@@ -1,4 +1,5 @@
-// Receives the outputs of device operators, with one thread for each channel.
+// Receives the outputs of device operators, with one thread for each channel. assembler.h says
+// which losses can be seen, and how a channel recovers from them.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +32,7 @@ struct ChannelOptions {
 struct Problem {
   enum class Kind : std::uint8_t {
     kBrokenOutput,    // Dropped whole.
-    kReceiveFailed,   // An ABI call failed; `error.code` has its code.
+    kReceiveFailed,   // An ABI call failed; `error.code` has its code. Once for a run of them.
     kConsumerFailed,  // The output was complete, and its consumer did not take it.
     kLostAtStop,      // Entries, or a part of an output, were left when the drain ended.
   };
@@ -42,7 +43,7 @@ struct Problem {
 };
 
 // Called on a channel's thread, or on the thread that stops it. Calls for different channels may
-// overlap.
+// overlap. It must not throw or use the Receiver.
 using ProblemHandler = std::function<void(const Problem&)>;
 
 struct ChannelTotals {
@@ -62,9 +63,12 @@ class ChannelHandler;
 class Receiver {
  public:
   Receiver(Cann& cann, Scheduler& scheduler, ProblemHandler on_problem);
+  Receiver(const Receiver&) = delete;
+  Receiver& operator=(const Receiver&) = delete;
   ~Receiver();  // Stops all channels.
 
-  // Creates the channel and starts its thread. Requires: the device is open.
+  // Creates the channel and starts its thread. Fails if a channel of that name is open, on any
+  // device. Requires: the device is open.
   Result<> open(const ChannelOptions& options, Consumer consumer);
 
   // Receives until the channel is empty and no output is half built, or until `drain_limit` has
