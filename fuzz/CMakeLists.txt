@@ -11,3 +11,8 @@ function(npurig_add_fuzzer name)
                    ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
 endfunction()
 
+npurig_add_fuzzer(npy npurig_tensor)
+npurig_add_fuzzer(dump_file npurig_dump_file)
+npurig_add_fuzzer(dump_request npurig_dump_file)
+npurig_add_fuzzer(step_list npurig_step_list)
+npurig_add_fuzzer(tdt_entry npurig_tdt)
