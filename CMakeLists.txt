@@ -46,6 +46,7 @@ find_package(tl-expected REQUIRED)
 
 add_subdirectory(proto)
 add_subdirectory(system)
+add_subdirectory(emulator)
 if(NPURIG_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,11 @@
+// How npurig starts npurigd: `npurigd TASK OUTPUT_FOLDER`, with three open descriptors. TASK is the
+// index of the task that was reserved for its services. SIGTERM ends it in good order.
+#pragma once
+
+namespace npurig::daemon {
+
+constexpr int kSocketDescriptor = 3;   // Already listening.
+constexpr int kControlDescriptor = 4;  // Already initialised.
+constexpr int kArenaDescriptor = 5;
+
+}  // namespace npurig::daemon

@@ -1,0 +1,57 @@
+// The arena's allocator: a stack of free blocks for each size class, and fresh space after them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "emulator/device/txn.h"
+
+namespace npurig::device {
+
+// Returns 0 if there are too many.
+Index open_budget(Txn& txn, std::uint64_t limit_bytes);
+
+// The budget is released as soon as none of it is in use.
+void close_budget(Txn& txn, Index budget);
+
+// The budget of a device's own memory, or 0 if it cannot be opened.
+Index device_memory(Txn& txn, std::uint32_t device);
+
+struct BlockRequest {
+  Index budget = 0;
+  std::uint64_t size_bytes = 0;
+  std::uint32_t alignment = 64;  // A power of two up to 4096.
+  bool guarded = false;
+};
+
+// A block with one reference, or 0 if the budget or the arena is used up.
+Index allocate_block(Txn& txn, const BlockRequest& request);
+
+// Whether the caller should give the block's pages back, with trim_block, before it drops the last
+// reference. Large free blocks stay warm only up to a limit.
+bool should_trim(const State& state, const Block& block);
+void trim_block(const Rig& rig, const Block& block);  // Slow: call it without the lock.
+
+enum class Pages : std::uint8_t { kPresent, kTrimmed };
+
+// Drops one reference. The last frees the block, and must not be undone to anyone's harm: a guarded
+// block's content is spoiled at once.
+void release_block(Txn& txn, Index block, Pages pages);
+
+// Frees the oldest guarded blocks that wait in quarantine, down to its limit. It commits.
+void shrink_quarantine(Txn& txn);
+
+// Reports each block in quarantine that was written to after it was freed.
+void check_quarantine(Txn& txn);
+
+// Whether the bytes around a guarded block's payload are as they were made.
+bool guards_intact(const Rig& rig, const Block& block);
+
+// The block whose space holds `address`, whether it is in use or not, or 0.
+Index block_at(const Rig& rig, std::uint64_t address);
+
+inline std::span<std::byte> payload_of(const Rig& rig, const Block& block) {
+  return {rig.arena() + block.payload_offset, block.size_bytes};
+}
+
+}  // namespace npurig::device

@@ -1,0 +1,108 @@
+// What surrounds every ABI call, at every layer: a chance for another task, fault rules, the trace.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#include "emulator/device/rig.h"
+#include "proto/abi/results.h"
+#include "system/base/bytes.h"
+
+namespace npurig::device {
+
+// An argument that differs from run to run, and so is left out of the trace.
+struct Untraced {
+  int value;
+  operator int() const { return value; }
+};
+
+struct TracedValues {
+  std::array<std::int64_t, TraceRecord::kValues> values{};
+  std::uint8_t positions = 0;
+
+  template <class... Arguments>
+  static TracedValues of(const Arguments&... arguments) {
+    TracedValues traced;
+    [[maybe_unused]] std::size_t count = 0;
+    [[maybe_unused]] unsigned position = 0;
+    (traced.add(arguments, count, position++), ...);
+    return traced;
+  }
+
+ private:
+  template <class T>
+  void add([[maybe_unused]] const T& argument, std::size_t& count, unsigned position) {
+    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      if (count == values.size()) return;
+      values[count++] = static_cast<std::int64_t>(argument);
+      positions |= static_cast<std::uint8_t>(1U << position);
+    }
+  }
+};
+
+// One call, from construction to destruction.
+class Call {
+ public:
+  // May wait: for its turn, or in a stall.
+  Call(Caller& caller, abi::Function function, abi::Reach reach, const TracedValues& values)
+      : caller_(caller), values_(values), function_(function) {
+    if (caller.depth++ == 0) {
+      caller.origin.function = function;
+      ++caller.origin.call;
+    }
+    if (reach != abi::Reach::kLocal || has_fault_rule()) begin(reach);
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() { --caller_.depth; }
+
+  // The code with which a fault rule fails this call, or 0.
+  [[nodiscard]] int injected_code() const { return injected_code_; }
+
+  void finish(int result) {
+    if (record_ != nullptr || result != 0) end(result);
+  }
+
+ private:
+  [[nodiscard]] bool has_fault_rule() const {
+    return caller_.rig.state().has_fault_rule[static_cast<std::size_t>(function_)];
+  }
+  void begin(abi::Reach reach);
+  void open_record();
+  void apply_fault_rules();
+  void end(int result);
+
+  Caller& caller_;
+  TracedValues values_;
+  abi::Function function_;
+  int injected_code_ = 0;
+  TraceRecord* record_ = nullptr;
+};
+
+// Runs `body` as the call `function`. A call that a fault rule fails has no effect.
+template <class Body>
+auto make_call(Caller& caller, abi::Function function, abi::Reach reach, const TracedValues& values,
+               Body&& body) {
+  using Returned = decltype(body());
+  Call call(caller, function, reach, values);
+  const int injected = call.injected_code();
+  const Returned result = injected != 0 ? abi::failure<Returned>(injected) : body();
+  if constexpr (abi::kReturns<Returned> == abi::Returns::kCode) {
+    call.finish(result);
+  } else if constexpr (abi::kReturns<Returned> == abi::Returns::kPointer) {
+    // Null is an ordinary answer of a local call, and a failure of any other.
+    call.finish(result == nullptr && (injected != 0 || reach != abi::Reach::kLocal) ? -1 : 0);
+  } else {
+    call.finish(0);
+  }
+  return result;
+}
+
+// Notes in the trace that the caller begins the scenario step on `line`.
+void trace_step(Caller& caller, int line);
+
+// In lockstep, makes the digest depend on a payload.
+void digest_payload(Rig& rig, ByteView payload);
+
+}  // namespace npurig::device

@@ -1,0 +1,230 @@
+#include "emulator/device/client_queues.h"
+
+#include <algorithm>
+
+#include "emulator/device/call.h"
+#include "emulator/device/findings.h"
+#include "emulator/device/mbuf_records.h"
+#include "emulator/device/tables.h"
+#include "emulator/device/tasks.h"
+#include "system/base/text.h"
+
+namespace npurig::device {
+namespace {
+
+// Copying this much takes less time than releasing the lock and taking it again.
+constexpr std::uint64_t kCopyUnderLockBytes = 2048;
+
+std::uint64_t total_bytes(const Scattered& scattered) {
+  std::uint64_t total = 0;
+  for (const iovec_info& segment : scattered.segments) {
+    if (__builtin_add_overflow(total, segment.len, &total)) return UINT64_MAX;
+  }
+  return total;
+}
+
+// One call's waits on one queue.
+class QueueWait {
+ public:
+  QueueWait(Txn& txn, Index index, int timeout_ms)
+      : txn_(txn),
+        ref_(txn.state().queues.ref(index)),
+        resets_(txn.state().queues[index].resets),
+        timeout_ms_(timeout_ms) {}
+
+  [[nodiscard]] bool queue_exists() const { return txn_.state().queues.holds(ref_); }
+
+  // Each returns false if the time-out expired, or the queue was reset or destroyed, first.
+  bool for_room() {
+    Queue& queue = txn_.state().queues[ref_.index];
+    while (is_full(queue)) {
+      if (!wait_once(queue.drained, "room in", queue.counters.refused_full)) return false;
+    }
+    return true;
+  }
+
+  bool for_entry() {
+    Queue& queue = txn_.state().queues[ref_.index];
+    while (queue.entries.size == 0) {
+      if (queue.fed_by_scenario && !queue.asked_when_empty) {
+        txn_.set(queue.asked_when_empty, true);
+        txn_.notify(queue.drained);
+      }
+      if (!wait_once(queue.filled, "an entry in", queue.counters.refused_empty)) return false;
+    }
+    drop_expired(txn_, ref_.index);
+    return true;
+  }
+
+ private:
+  bool wait_once(WaitPoint& point, std::string_view reason, Cell<std::uint64_t>& refusals) {
+    if (!deadline_) deadline_ = txn_.rig().deadline_after(timeout_ms_);
+    if (timeout_ms_ == 0 ||
+        !wait(txn_, point, *deadline_, {.reason = reason, .queue = ref_.index})) {
+      txn_.add(refusals, 1);
+      return false;
+    }
+    return queue_exists() && txn_.state().queues[ref_.index].resets == resets_;
+  }
+
+  Txn& txn_;
+  Ref ref_;
+  std::uint32_t resets_;
+  int timeout_ms_;
+  std::optional<Nanos> deadline_;
+};
+
+// Runs `copy` on an entry that is in no list. For a large one the lock is released, and the caller
+// owns the entry meanwhile.
+template <class Copy>
+void copy_entry(Txn& txn, Index entry, Copy copy) {
+  const std::span<std::byte> payload = payload_of(txn.rig(), txn.state().mbufs[entry]);
+  if (payload.size() <= kCopyUnderLockBytes) return copy(payload);
+  take_ownership(txn, entry);
+  txn.without_lock([&] { copy(payload); });
+  disown(txn, entry);
+}
+
+void empty_trash_if_any(Txn& txn) {
+  if (txn.process().trash.size != 0) empty_trash(txn, txn.caller().process);
+}
+
+// A queue that an actor has fed and that satisfies `matches`, or 0.
+template <class Predicate>
+Index find_fed_queue(const State& state, Predicate matches) {
+  for (Index index = 1; index <= state.queues.rows_touched; ++index) {
+    const Queue& queue = state.queues[index];
+    if (queue.in_use() && queue.fed_by_scenario && matches(queue)) return index;
+  }
+  return 0;
+}
+
+}  // namespace
+
+drvError_t enqueue_copy(Caller& caller, QueueAddress address, const Scattered& source,
+                        int timeout_ms) {
+  const std::uint64_t size_bytes = total_bytes(source);
+  Txn txn(caller);
+  State& state = txn.state();
+  const auto [index, error] = find_queue(txn, address);
+  if (index == 0) return error;
+  Queue& queue = state.queues[index];
+  QueueWait waiting(txn, index, timeout_ms);
+  if (!waiting.for_room()) return DRV_ERROR_QUEUE_FULL;
+
+  const Index entry =
+      allocate_record(txn, MbufKind::kEntry,
+                      {.budget = device_memory(txn, address.device), .size_bytes = size_bytes});
+  if (entry == 0) return DRV_ERROR_OUT_OF_MEMORY;
+  state.mbufs[entry].context_bytes.initialize(static_cast<std::uint16_t>(source.context.size()));
+  if (queue.drops_old) state.mbufs[entry].stamp.initialize(caller.rig.now());
+  copy_entry(txn, entry, [&](std::span<std::byte> payload) {
+    std::byte* next = payload.data();
+    for (const iovec_info& segment : source.segments) {
+      next = copy_bytes({static_cast<const std::byte*>(segment.iovec_base), segment.len}, next);
+    }
+    copy_bytes(source.context, private_info_of(caller.rig, entry).data());
+    digest_payload(caller.rig, payload);
+  });
+
+  // While the lock was released, the queue may have gone or another sender may have filled it.
+  bool has_room = waiting.queue_exists();
+  if (has_room && is_full(queue)) {
+    take_ownership(txn, entry);
+    has_room = waiting.for_room();
+    disown(txn, entry);
+  }
+  if (!has_room) {
+    const bool exists = waiting.queue_exists();
+    free_entry(txn, entry);
+    return exists ? DRV_ERROR_QUEUE_FULL : DRV_ERROR_NOT_EXIST;
+  }
+  if (queue.asked_when_empty) txn.set(queue.asked_when_empty, false);
+  push_entry(txn, index, entry);
+  empty_trash_if_any(txn);
+  return DRV_ERROR_NONE;
+}
+
+drvError_t dequeue_copy(Caller& caller, QueueAddress address, const Scattered& target,
+                        int timeout_ms) {
+  const std::uint64_t room_bytes = total_bytes(target);
+  Txn txn(caller);
+  State& state = txn.state();
+  const auto [index, error] = find_queue(txn, address);
+  if (index == 0) return error;
+  if (!QueueWait(txn, index, timeout_ms).for_entry()) return DRV_ERROR_QUEUE_EMPTY;
+
+  const Queue& queue = state.queues[index];
+  const std::uint64_t size_bytes = payload_of(caller.rig, state.mbufs[queue.entries.head]).size();
+  if (size_bytes > room_bytes) {
+    report(txn, Severity::kError, "short buffer",
+           fmt::format("the next entry of {} has {} bytes, and the buffer only {}", describe(queue),
+                       size_bytes, room_bytes));
+    empty_trash_if_any(txn);
+    return DRV_ERROR_INVALID_VALUE;
+  }
+  const Index entry = pop_entry(txn, index);
+  const ByteView context =
+      private_info_of(caller.rig, entry)
+          .first(std::min<std::size_t>(state.mbufs[entry].context_bytes, target.context.size()));
+  copy_entry(txn, entry, [&](ByteView payload) {
+    for (const iovec_info& segment : target.segments) {
+      const std::size_t count = std::min<std::size_t>(segment.len, payload.size());
+      copy_bytes(payload.first(count), static_cast<std::byte*>(segment.iovec_base));
+      payload = payload.subspan(count);
+    }
+    std::ranges::fill(target.context, std::byte{0});
+    copy_bytes(context, target.context.data());
+  });
+  free_entry(txn, entry);
+  empty_trash_if_any(txn);
+  return DRV_ERROR_NONE;
+}
+
+drvError_t peek_length(Caller& caller, QueueAddress address, std::uint64_t& length,
+                       int timeout_ms) {
+  Txn txn(caller);
+  const State& state = txn.state();
+  const auto [index, error] = find_queue(txn, address);
+  if (index == 0) return error;
+  if (!QueueWait(txn, index, timeout_ms).for_entry()) return DRV_ERROR_QUEUE_EMPTY;
+  length = payload_of(caller.rig, state.mbufs[state.queues[index].entries.head]).size();
+  empty_trash_if_any(txn);
+  return DRV_ERROR_NONE;
+}
+
+std::uint32_t await_channel(Caller& caller, std::uint32_t device, std::string_view name) {
+  Txn txn(caller);
+  State& state = txn.state();
+  while (true) {
+    for (Index process = state.live_processes.head; process != 0;
+         process = state.processes[process].next) {
+      if (state.processes[process].dying) continue;
+      const Index index = find_in(
+          state.queues, state.processes[process].queues,
+          [&](const Queue& queue) { return queue.device == device && queue.name.view() == name; });
+      if (index == 0) continue;
+      txn.set(state.queues[index].fed_by_scenario, true);
+      return state.queues[index].id;
+    }
+    const std::string reason = fmt::format("a channel named {} on device {}", quote(name), device);
+    wait(txn, state.topology, kNever, {.reason = reason});
+  }
+}
+
+void await_drained(Caller& caller, Nanos patience) {
+  Txn txn(caller);
+  State& state = txn.state();
+  const auto holds_entries = [](const Queue& queue) { return queue.entries.size != 0; };
+  while (const Index index = find_fed_queue(state, holds_entries)) {
+    wait(txn, state.queues[index].drained, kNever, {.reason = "the draining of", .queue = index});
+  }
+  const Nanos deadline = caller.rig.now() + patience;
+  const auto is_in_hand = [](const Queue& queue) { return !queue.asked_when_empty; };
+  while (const Index index = find_fed_queue(state, is_in_hand)) {
+    const Awaited awaited{.reason = "the receiver to come back to", .queue = index};
+    if (!wait(txn, state.queues[index].drained, deadline, awaited)) return;
+  }
+}
+
+}  // namespace npurig::device

@@ -1,0 +1,179 @@
+#include "emulator/lib/client.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "emulator/device/processes.h"
+#include "emulator/device/tasks.h"
+#include "emulator/lib/hooks.h"
+
+namespace npurig::emulator {
+namespace {
+
+using device::Txn;
+
+// Plain data only, so that nothing here is destroyed at exit. The mappings outlive a fork, and the
+// child then joins the machine as a process of its own.
+struct Globals {
+  pthread_mutex_t joining = PTHREAD_MUTEX_INITIALIZER;
+  std::atomic<Session*> session = nullptr;
+  device::Rig* rig = nullptr;
+  Session* parent_session = nullptr;  // Keeps it reachable for leak checkers.
+  bool parent_had_open_device = false;
+  bool has_complained = false;
+  pthread_key_t thread_exit = 0;
+};
+constinit Globals globals;
+constinit thread_local Client* this_client = nullptr;
+
+void end_thread(void* value) {
+  const std::unique_ptr<Client> client(static_cast<Client*>(value));
+  this_client = nullptr;
+  try {
+    end_task(*client);
+  } catch (const device::RigGone&) {  // NOLINT(bugprone-empty-catch): there is no task to end.
+  }
+}
+
+void forget_parent() {
+  if (Session* parent = globals.session.exchange(nullptr)) {
+    globals.parent_session = parent;
+    globals.parent_had_open_device =
+        parent->open_device_count != 0 || parent->forked_with_open_device;
+  }
+  pthread_mutex_init(&globals.joining, nullptr);
+  pthread_setspecific(globals.thread_exit, nullptr);
+  this_client = nullptr;
+}
+
+[[gnu::constructor]] void prepare_library() {
+  pthread_key_create(&globals.thread_exit, end_thread);
+  pthread_atfork(nullptr, nullptr, forget_parent);
+}
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we never write it.
+  return value == nullptr ? "" : value;
+}
+
+Result<> start_session(const std::string& socket, const device::Hello& hello) {
+  NPURIG_ASSIGN(const device::Welcome welcome, greet(socket, hello));
+  if (globals.rig == nullptr) {
+    NPURIG_ASSIGN(auto rig, device::Rig::map(welcome.segments, device::Placement::kCommonAddress));
+    globals.rig = rig.release();
+  }
+  if (hello.role == device::Role::kProgram && hello.side == device::Side::kDevice) {
+    device::Caller caller{.rig = *globals.rig, .process = welcome.process};
+    Txn txn(caller);
+    if (!make_device_process(txn, welcome.process)) return fail("there are too many processes");
+  }
+  globals.session = new Session{.rig = *globals.rig,
+                                .process = welcome.process,
+                                .side = hello.side,
+                                .forked_with_open_device = globals.parent_had_open_device};
+  return {};
+}
+
+Result<> start_program_session() {
+  const std::string socket(environment(device::kSocketVariable));
+  if (socket.empty()) return fail("there is no emulator; start this program with `npurig exec --`");
+  const bool on_device = environment(kSideVariable) == "device";
+  device::Hello hello{.side = on_device ? device::Side::kDevice : device::Side::kHost};
+  hello.name.assign(program_invocation_short_name);
+  return start_session(socket, hello);
+}
+
+Session* current_session() {
+  if (Session* session = globals.session) return session;
+  pthread_mutex_lock(&globals.joining);
+  const std::unique_ptr<pthread_mutex_t, int (*)(pthread_mutex_t*)> unlock(&globals.joining,
+                                                                           pthread_mutex_unlock);
+  if (globals.session != nullptr) return globals.session;
+  if (const Result<> started = start_program_session(); !started && !globals.has_complained) {
+    globals.has_complained = true;
+    const std::string line = fmt::format("npurig: {}\n", started.error().message);
+    (void)write_all(STDERR_FILENO, bytes_of(line), "stderr");
+  }
+  return globals.session;
+}
+
+Client& install_client(Session& session, device::Index task, device::Side side) {
+  this_client = new Client{
+      {.rig = session.rig, .process = session.process, .task = task, .side = side}, session};
+  pthread_setspecific(globals.thread_exit, this_client);
+  begin_task(*this_client);
+  return *this_client;
+}
+
+void report_leaks(Txn& txn, Session& session) {
+  txn.set(txn.process().exited, true);
+  // A channel is left out, since its queue is reported.
+  session.contexts.report_leaks(txn, [](const Context& context) { return !context.primary; });
+  session.items.report_leaks(txn, [](const Item& item) { return !item.received; });
+  session.datasets.report_leaks(txn, [](const Dataset&) { return true; });
+}
+
+// Runs after the program's own exit handlers and static destructors.
+[[gnu::destructor]] void note_exit() {
+  Session* session = globals.session;
+  if (session == nullptr || session->rig.state().gone) return;
+  device::Caller caller{.rig = session->rig, .process = session->process};
+  Txn txn(caller);
+  report_leaks(txn, *session);
+}
+
+}  // namespace
+
+Client* current_client() {
+  if (this_client != nullptr) [[likely]] {
+    return this_client;
+  }
+  Session* session = current_session();
+  if (session == nullptr) return nullptr;
+  device::Caller caller{.rig = session->rig, .process = session->process};
+  const std::string thread = gettid() == getpid() ? "" : fmt::format("thread {}", gettid());
+  device::Index task = 0;
+  {
+    Txn txn(caller);
+    task =
+        add_task(txn, session->process, session->side, {.actor = kProgramActor, .thread = thread});
+    if (task == 0) report(txn, device::Severity::kError, "limit", "there are too many threads");
+  }
+  return task == 0 ? nullptr : &install_client(*session, task, session->side);
+}
+
+Result<> hooks::join(device::Rig& rig, const std::string& socket, const device::Hello& hello) {
+  globals.rig = &rig;
+  return start_session(socket, hello);
+}
+
+device::Caller& hooks::become_task(device::Index task) {
+  Session& session = *globals.session;
+  device::Caller caller{.rig = session.rig, .process = session.process};
+  device::Side side = session.side;
+  {
+    Txn txn(caller);
+    txn.set(txn.state().tasks[task].process, session.process);
+    side = txn.state().tasks[task].side;
+  }
+  return install_client(session, task, side);
+}
+
+device::Caller& hooks::caller() { return *this_client; }
+
+void hooks::leave_task() {
+  pthread_setspecific(globals.thread_exit, nullptr);
+  end_thread(this_client);
+}
+
+void hooks::leave_process() {
+  Txn txn(*this_client);
+  report_leaks(txn, this_client->session);
+  reap(txn, this_client->process);
+  resume(txn);
+}
+
+}  // namespace npurig::emulator

@@ -1,0 +1,92 @@
+// What the drop-in libraries keep for a process and for each of its threads.
+#pragma once
+
+#include <array>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/device/rig.h"
+#include "emulator/lib/handle_table.h"
+#include "proto/abi/vendor.h"
+#include "system/format/tdt_entry.h"
+
+namespace npurig::emulator {
+
+struct Context {
+  std::uint32_t device = 0;
+  bool primary = false;  // Made by rtSetDevice.
+};
+
+struct OpenDevice {
+  rtContext_t primary = nullptr;
+  std::uint32_t set_count = 0;
+  std::uint32_t context_count = 0;  // The device is open while this is not 0.
+};
+
+struct Item {
+  acltdtTensorType kind = ACL_TENSOR_DATA_UNDEFINED;
+  aclDataType type = ACL_DT_UNDEFINED;
+  std::vector<std::int64_t> dims;
+  void* data = nullptr;  // Borrowed from the caller, or from the dataset that received it.
+  std::size_t size_bytes = 0;
+  std::uint16_t slice_count = 0;
+  std::uint16_t slice_id = 0;
+  bool received = false;  // Its dataset owns it.
+};
+
+struct Dataset {
+  std::vector<acltdtDataItem*> items;
+  std::string name;
+  Bytes buffer;
+  bool has_received = false;
+};
+
+struct Channel {
+  std::uint32_t device = 0;
+  std::uint32_t queue = 0;
+  std::atomic<rtContext_t> context = nullptr;  // For receiving threads that have none.
+};
+
+// One process's state. It is never destroyed, because threads may call during exit. No lock in it
+// is held across an ABI call, where another task may be given the turn.
+struct Session {
+  device::Rig& rig;
+  device::Index process = 0;
+  device::Side side = device::Side::kHost;
+  bool forked_with_open_device = false;
+
+  std::mutex mutex{};  // Guards the plain fields below.
+  bool acl_initialized = false;
+  bool acl_finalized = false;
+  bool buffers_initialized = false;
+  std::array<OpenDevice, device::kMaxDevices> devices{};
+  std::atomic<std::uint32_t> open_device_count = 0;
+  std::map<std::uint32_t, rtProfCtrlHandle> profiling_callbacks{};
+  std::unique_ptr<rtProfCommandHandle_t> last_profiling_command{};
+
+  HandleTable<Context, void> contexts{device::HandleKind::kContext, "context"};
+  HandleTable<Item, acltdtDataItem> items{device::HandleKind::kItem, "data item"};
+  HandleTable<Dataset, acltdtDataset> datasets{device::HandleKind::kDataset, "dataset"};
+  HandleTable<Channel, acltdtChannelHandle> channels{device::HandleKind::kChannel, "channel"};
+};
+
+// One thread's state.
+struct Client : device::Caller {
+  Session& session;
+  rtContext_t context = nullptr;
+
+  // Scratch space, kept so that a steady stream of calls allocates nothing.
+  tdt::EntryWriter entry_writer{};
+  std::vector<tdt::Record> records{};
+  std::vector<rtMemQueueBuffInfo> runtime_segments{};
+  std::vector<std::uint64_t> driver_segments{};
+};
+
+// The calling thread's state. The first call of a process reaches npurigd, and the first of a
+// thread makes it a task. Null if there is no emulator, which is then said once on stderr.
+Client* current_client();
+
+}  // namespace npurig::emulator

@@ -1,0 +1,37 @@
+// What the private core library offers to the scenario engine, beside the vendor's functions.
+#pragma once
+
+#include "emulator/device/link.h"
+#include "system/base/result.h"
+
+#define NPURIG_EXPORT [[gnu::visibility("default")]]
+
+namespace npurig::emulator {
+
+// The environment variable that makes a program a device process, if its value is "device".
+constexpr const char* kSideVariable = "NPURIG_SIDE";
+
+// The actor name under which fault rules know a user's processes.
+constexpr std::string_view kProgramActor = "program";
+
+namespace hooks {
+
+// Makes this process one of the machine's, before its first ABI call.
+NPURIG_EXPORT Result<> join(device::Rig& rig, const std::string& socket,
+                            const device::Hello& hello);
+
+// Makes this thread the task that add_task reserved. In lockstep it waits for the task's turn.
+NPURIG_EXPORT device::Caller& become_task(device::Index task);
+
+// Requires: this thread has become a task.
+NPURIG_EXPORT device::Caller& caller();
+
+// Ends this thread's task. It must make no more ABI calls.
+NPURIG_EXPORT void leave_task();
+
+// Reports what this process has leaked and frees it, as its exit would, but in its own turn. It
+// must make no more ABI calls.
+NPURIG_EXPORT void leave_process();
+
+}  // namespace hooks
+}  // namespace npurig::emulator
