@@ -24,3 +24,27 @@ function(npurig_add_schema target runtime)
 endfunction()
 
 npurig_add_schema(npurig_file_schemas protobuf::libprotobuf-lite dump_data print)
+
+# Scenarios name result codes as the headers do, so that enum is made from the same tables.
+set(code_tables abi/include/npurig/acl_codes.def abi/include/npurig/driver_codes.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${code_tables})
+set(code_values "")
+foreach(table IN LISTS code_tables)
+  file(STRINGS ${table} rows REGEX "^NPURIG_CODE")
+  foreach(row IN LISTS rows)
+    string(REGEX REPLACE "NPURIG_CODE\\((.*), (.*)\\)" "  \\1 = \\2;\n" value "${row}")
+    string(APPEND code_values "${value}")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT codes.proto CONTENT [[
+syntax = "proto3";
+
+package npurig.scenario;
+
+// The result codes of all layers. Any other number is allowed too.
+enum Code {
+  option allow_alias = true;
+${code_values}}
+]])
+
+npurig_add_schema(npurig_scenario_schema protobuf::libprotobuf codes scenario)

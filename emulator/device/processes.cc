@@ -119,18 +119,24 @@ void close_device(Txn& txn, Index host, std::uint32_t device) {
   reap(txn, scheduler);
 }
 
-bool make_device_process(Txn& txn, Index process) {
+Index supply_host(Txn& txn) {
   State& state = txn.state();
   if (state.stand_in_host == 0) {
     txn.set(state.stand_in_host,
             add_process(txn, {.name = "stand-in host", .role = Role::kStandIn}));
-    if (state.stand_in_host == 0) return false;
+    if (state.stand_in_host == 0) return 0;
   }
   for (std::uint32_t device = 0; device < state.settings.device_count; ++device) {
-    if (!open_device(txn, state.stand_in_host, device)) return false;
+    if (!open_device(txn, state.stand_in_host, device)) return 0;
     txn.commit();
   }
-  txn.set(state.processes[process].host, state.stand_in_host);
+  return state.stand_in_host;
+}
+
+bool make_device_process(Txn& txn, Index process) {
+  const Index host = supply_host(txn);
+  if (host == 0) return false;
+  txn.set(txn.state().processes[process].host, host);
   return join_supplied_group(txn, process);
 }
 

@@ -26,8 +26,12 @@ bool open_device(Txn& txn, Index host, std::uint32_t device);
 // Ends that scheduler, and with it the client queues that `host` made on the device.
 void close_device(Txn& txn, Index host, std::uint32_t device);
 
-// Binds `process` to the host process that the rig supplies, which has every device open, and
-// attaches it to a memory group. Returns false if it cannot. It commits.
+// The host process that the rig supplies to device processes, with every device open, or 0 if it
+// cannot be made. It commits.
+Index supply_host(Txn& txn);
+
+// Binds `process` to that host process and attaches it to a memory group. Returns false if it
+// cannot. It commits.
 bool make_device_process(Txn& txn, Index process);
 
 // Frees all that a dead process held, in steps, and reports it as leaked if the process ended by

@@ -10,7 +10,7 @@ namespace {
 
 constexpr auto kFunctions = std::to_array<FunctionInfo>({
 #define NPURIG_FUNCTION(name, result, parameters, arguments, reach, codes, fidelity, note) \
-  {Function::name, #name, NPURIG_LIBRARY,     kReturns<result>,                            \
+  {Function::name, #name, NPURIG_LIBRARY,     #parameters, kReturns<result>,               \
    Reach::reach,   codes, Fidelity::fidelity, note},
 #include "proto/abi/all_functions.def"
 });
@@ -33,6 +33,16 @@ std::span<const FunctionInfo> functions() { return kFunctions; }
 
 const FunctionInfo& info(Function function) {
   return kFunctions[static_cast<std::size_t>(function) - 1];
+}
+
+std::vector<std::string_view> parameter_names(const FunctionInfo& function) {
+  std::vector<std::string_view> names;
+  for (std::string_view rest = function.parameters; rest != "(void)" && !rest.empty();) {
+    const std::string_view declaration = rest.substr(0, rest.find_first_of(",)"));
+    names.push_back(declaration.substr(declaration.find_last_of(" *") + 1));
+    rest.remove_prefix(declaration.size() + 1);
+  }
+  return names;
 }
 
 std::optional<Function> find_function(std::string_view name) {

@@ -14,6 +14,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace npurig::abi {
 
@@ -43,6 +44,7 @@ struct FunctionInfo {
   Function id;
   std::string_view name;
   std::string_view library;
+  std::string_view parameters;  // As in its prototype, with the parentheses.
   Returns returns;
   Reach reach;
   std::string_view codes;  // Failure codes that it can return, separated by spaces.
@@ -55,6 +57,8 @@ std::span<const FunctionInfo> functions();
 
 // Requires: not kNone.
 const FunctionInfo& info(Function function);
+
+std::vector<std::string_view> parameter_names(const FunctionInfo& function);
 
 std::optional<Function> find_function(std::string_view name);
 

@@ -12,6 +12,7 @@ namespace npurig {
 namespace {
 
 constexpr std::size_t kLongestQuoteBytes = 300;
+constexpr std::size_t kMostSuggestions = 32;
 
 // The length of the printable character at the start of `text`, or 0 if there is none.
 std::size_t printable_length(std::string_view text) {
@@ -100,6 +101,17 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
     }
   }
   return best;
+}
+
+std::string suggest(std::string_view word, std::span<const std::string_view> known) {
+  if (const std::string_view near = nearest(word, known); !near.empty()) {
+    return fmt::format("; did you mean {}?", quote(near));
+  }
+  if (known.size() > kMostSuggestions) return "";
+  std::string text;
+  for (const std::string_view name : known)
+    text += (text.empty() ? "; known are " : ", ") + quote(name);
+  return text;
 }
 
 }  // namespace npurig

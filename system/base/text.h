@@ -25,4 +25,8 @@ std::string describe_duration(std::chrono::nanoseconds duration);
 // The candidate that `word` is most likely a slip for, or empty if none is near.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
 
+// The end of a message about an unknown name: "; did you mean ...?", or else the names that are
+// known if they are few, or else nothing.
+std::string suggest(std::string_view word, std::span<const std::string_view> known);
+
 }  // namespace npurig

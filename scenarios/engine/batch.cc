@@ -1,0 +1,192 @@
+#include "scenarios/engine/batch.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <list>
+#include <map>
+
+#include "scenarios/engine/children.h"
+#include "system/base/futex.h"
+#include "system/base/process.h"
+#include "system/base/text.h"
+
+namespace npurig::engine {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Never one that exists, so that no check can pass on the files of an earlier run.
+Result<Folder> new_output_folder(const std::string& parent, const std::string& name) {
+  std::error_code error;
+  if (parent.empty()) {
+    std::string path = fs::absolute(fs::temp_directory_path(error), error) / "npurig-XXXXXX";
+    if (error) return fail("cannot use the folder for temporary files: {}", error.message());
+    if (mkdtemp(path.data()) == nullptr)
+      return fail_errno(fmt::format("cannot create {}", printable(path)));
+    return Folder::open(path);
+  }
+  NPURIG_TRY(Folder::create(parent));
+  for (int number = 1;; ++number) {
+    const fs::path path =
+        fs::absolute(parent, error) / (number == 1 ? name : fmt::format("{}.{}", name, number));
+    if (mkdir(path.c_str(), 0777) == 0) return Folder::open(path);
+    if (errno != EEXIST)
+      return fail_errno(fmt::format("cannot create {}", printable(path.native())));
+  }
+}
+
+class Batch {
+ public:
+  Batch(std::span<const std::string> paths, const BatchOptions& options,
+        const std::function<void(Report&)>& on_report)
+      : paths_(paths), options_(options), on_report_(on_report) {}
+
+  Result<BatchResult> run() && {
+    NPURIG_ASSIGN(installation_, Installation::find());
+    adopt_orphans();
+    // An ignored SIGCHLD is inherited, and would make children vanish without a status.
+    std::signal(SIGCHLD, SIG_DFL);
+    NPURIG_ASSIGN(signals_, catch_signals({SIGINT, SIGTERM, SIGHUP}));
+    std::size_t next = 0;
+    while (true) {
+      while (next < paths_.size() && running_.size() < options_.jobs && result_.interrupted_by == 0)
+        start(next++);
+      publish();
+      if (running_.empty()) return std::move(result_);
+      wait_for_news();
+    }
+  }
+
+ private:
+  struct Job {
+    std::size_t index = 0;
+    Report heading;  // Its name and path.
+    std::chrono::nanoseconds started{};
+    std::string folder;
+    pid_t pid = 0;
+    Descriptor reader;
+    std::string text;
+  };
+
+  void start(std::size_t index) {
+    const std::string& path = paths_[index];
+    const std::vector<std::string>& program = options_.run.program;
+    Job job{.index = index,
+            .heading = {.name = path.empty() ? program[0] : path, .path = path},
+            .started = monotonic_now()};
+    const auto script =
+        load_script(path, options_.fault_rules, program.empty() ? Use::kRun : Use::kExec);
+    if (!script) return refuse(job, Status::kInvalid, script.error());
+    if (!path.empty()) job.heading.name = (*script)->name();
+
+    const auto folder = new_output_folder(options_.output_folder,
+                                          fs::path(path.empty() ? program[0] : path).stem());
+    if (!folder)
+      return refuse(job, options_.output_folder.empty() ? Status::kBroken : Status::kInvalid,
+                    folder.error());
+    job.folder = folder->path();
+    if (const Result<> forked = fork_runner(job, **script, *folder); !forked) {
+      return refuse(job, Status::kBroken, forked.error());
+    }
+    running_.push_back(std::move(job));
+  }
+
+  Result<> fork_runner(Job& job, const Script& script, const Folder& folder) {
+    // Loaded here, once, so that every actor inherits the libraries.
+    if (!cann_ && !script.scenario.actor().empty()) {
+      NPURIG_ASSIGN(cann_, Cann::load(installation_.cann));
+    }
+    NPURIG_ASSIGN(Pipe pipe, Pipe::create());
+    // The runner outlives a killed npurig for long enough to clean up.
+    NPURIG_ASSIGN(job.pid, fork_child(SIGHUP, [&] {
+                    pipe.reader = {};
+                    const Report report =
+                        run_script(script, folder, {installation_, cann_.get(), options_.run});
+                    remove_temporary_files(job);
+                    (void)write_all(pipe.writer.get(), bytes_of(to_json(report)), "the report");
+                  }));
+    job.reader = std::move(pipe.reader);
+    return {};
+  }
+
+  void remove_temporary_files(const Job& job) const {
+    std::error_code ignored;
+    if (options_.output_folder.empty() && !job.folder.empty()) fs::remove_all(job.folder, ignored);
+  }
+
+  void refuse(const Job& job, Status status, const Error& error) {
+    Report report;
+    report.add(status, error.message);
+    remove_temporary_files(job);
+    finish(job, std::move(report));
+  }
+
+  void finish(const Job& job, Report report) {
+    report.name = job.heading.name;
+    report.path = job.heading.path;
+    report.wall_time_ns = (monotonic_now() - job.started).count();
+    if (!options_.output_folder.empty()) report.output_folder = job.folder;
+    finished_.emplace(job.index, std::move(report));
+  }
+
+  void wait_for_news() {
+    std::vector<pollfd> watched{{signals_.get(), POLLIN, 0}};
+    for (const Job& job : running_) watched.push_back({job.reader.get(), POLLIN, 0});
+    poll(watched.data(), watched.size(), -1);
+
+    if (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) == sizeof signal) {
+      result_.interrupted_by = static_cast<int>(signal.ssi_signo);
+      for (const Job& job : running_) kill(job.pid, result_.interrupted_by);
+    }
+    for (auto job = running_.begin(); job != running_.end();) {
+      if (read_available(job->reader, job->text)) {
+        ++job;
+      } else {
+        const Job ended = std::move(*job);
+        job = running_.erase(job);
+        collect(ended);
+      }
+    }
+  }
+
+  void collect(const Job& job) {
+    const Ending ending = wait_for_child(job.pid);
+    if (std::optional<Report> report = report_from_json(job.text); report && ending.status == 0) {
+      return finish(job, std::move(*report));
+    }
+    std::vector<pid_t> other_runners;
+    for (const Job& other : running_) other_runners.push_back(other.pid);
+    kill_children(other_runners);
+    refuse(job, Status::kBroken, {fmt::format("the process that ran it {}", ending.describe())});
+  }
+
+  void publish() {
+    while (auto node = finished_.extract(result_.reports.size())) {
+      on_report_(result_.reports.emplace_back(std::move(node.mapped())));
+    }
+  }
+
+  std::span<const std::string> paths_;
+  const BatchOptions& options_;
+  const std::function<void(Report&)>& on_report_;
+  Installation installation_;
+  std::unique_ptr<Cann> cann_;
+  Descriptor signals_;
+  std::list<Job> running_;
+  std::map<std::size_t, Report> finished_;  // Until their turn to be published.
+  BatchResult result_;
+};
+
+}  // namespace
+
+Result<BatchResult> run_batch(std::span<const std::string> paths, const BatchOptions& options,
+                              const std::function<void(Report&)>& on_report) {
+  return Batch(paths, options, on_report).run();
+}
+
+}  // namespace npurig::engine

@@ -1,0 +1,286 @@
+#include "scenarios/engine/checks.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "scenarios/engine/tensors.h"
+#include "system/base/text.h"
+#include "system/format/dump_file.h"
+#include "system/tensor/elements.h"
+#include "system/tensor/npy.h"
+
+namespace npurig::engine {
+namespace {
+
+namespace fs = std::filesystem;
+using scenario::Check;
+
+constexpr std::uint64_t kLargestFileBytes = std::uint64_t{16} << 30;
+constexpr std::size_t kMostListed = 8;
+constexpr std::uint16_t kStepStartTag = 0;
+constexpr std::uint16_t kStepEndTag = 1;
+
+template <class Range, class Describe>
+std::string listed(const Range& range, Describe describe) {
+  std::string text;
+  std::size_t count = 0;
+  for (const auto& element : range) {
+    if (count++ == kMostListed) return fmt::format("[{}, ... {} in all]", text, std::size(range));
+    text += (text.empty() ? "" : ", ") + describe(element);
+  }
+  return fmt::format("[{}]", text);
+}
+
+std::string number_text(std::uint64_t number) { return std::to_string(number); }
+
+Result<> check_text(const scenario::Text& expected, std::string_view actual) {
+  if (expected.has_equals() && actual != expected.equals()) {
+    const std::string_view wanted = expected.equals();
+    const auto same =
+        static_cast<std::size_t>(std::ranges::mismatch(actual, wanted).in1 - actual.begin());
+    const std::size_t line_start = actual.substr(0, same).rfind('\n') + 1;
+    return fail("from line {} on, expected {}, but got {}",
+                std::ranges::count(actual.substr(0, same), '\n') + 1,
+                quote(wanted.substr(line_start)), quote(actual.substr(line_start)));
+  }
+  std::size_t from = 0;
+  for (const std::string& part : expected.contains()) {
+    const std::size_t at = actual.find(part, from);
+    if (at == std::string_view::npos) {
+      return fail("expected it to contain {}{}, but got {}", quote(part), from == 0 ? "" : " next",
+                  quote(actual.substr(from)));
+    }
+    from = at + part.size();
+  }
+  for (const std::string& part : expected.lacks()) {
+    if (const std::size_t at = actual.find(part); at != std::string_view::npos) {
+      return fail("expected it to lack {}, but got {}", quote(part), quote(actual.substr(at)));
+    }
+  }
+  return {};
+}
+
+std::string describe(const device::Finding& finding) {
+  return fmt::format(
+      "{}: {}{}", finding.kind.view(), finding.text.view(),
+      finding.repeats == 0 ? "" : fmt::format(" (and {} more like it)", finding.repeats));
+}
+
+class Judge {
+ public:
+  Judge(const Evidence& evidence, Report& report)
+      : evidence_(evidence), script_(evidence.script), state_(evidence.state), report_(report) {}
+
+  void judge_all() {
+    if (evidence_.program != nullptr) judge_exit_status();
+    judge_findings();
+    if (!evidence_.ran_to_the_end) return;
+    for (int i = 0; i < script_.scenario.expect_size(); ++i) {
+      const Check& check = script_.scenario.expect(i);
+      if (const Result<> result = run(check); !result) {
+        report_.add(Status::kFailed,
+                    fmt::format("{}: {}: {}", script_.root->at("expect", i).describe(),
+                                chosen_field(check), result.error().message));
+      }
+    }
+    judge_fault_rules();
+  }
+
+ private:
+  [[nodiscard]] std::span<const device::Finding> findings() const {
+    return {state_.findings.data(), state_.finding_count};
+  }
+
+  void judge_exit_status() {
+    const std::optional<Ending>& ending = evidence_.program->ending;
+    const auto states_status = [](const Check& check) { return check.program().has_exit_status(); };
+    const auto check = std::ranges::find_if(script_.scenario.expect(), states_status);
+    const int expected =
+        check == script_.scenario.expect().end() ? 0 : check->program().exit_status();
+    if (!ending || ending->status == 0 || ending->status == expected) return;
+    report_.program_status = ending->status;
+    report_.add(Status::kFailed, fmt::format("the program {}", ending->describe()));
+  }
+
+  void judge_findings() {
+    for (const device::Finding& finding : findings()) {
+      const std::string text = describe(finding);
+      const auto expects_it = [&](const Check& check) {
+        return check.has_finding() && text.find(check.finding()) != std::string::npos;
+      };
+      if (std::ranges::any_of(script_.scenario.expect(), expects_it)) continue;
+      if (finding.severity == device::Severity::kError ||
+          (finding.severity == device::Severity::kLeak && evidence_.leaks_fail)) {
+        report_.add(Status::kFailed, text);
+      } else {
+        report_.warnings.push_back(text);
+      }
+    }
+    if (state_.findings_dropped != 0) {
+      report_.warnings.push_back(
+          fmt::format("{} found no room", count_of(state_.findings_dropped, "more finding")));
+    }
+  }
+
+  void judge_fault_rules() {
+    for (std::size_t i = 0; i < script_.faults.size(); ++i) {
+      const device::FaultRule& rule = state_.fault_rules[i];
+      if (rule.firings != 0) continue;
+      const bool reached = rule.calls >= std::max<std::uint64_t>(rule.nth, 1);
+      report_.add(
+          Status::kFailed,
+          fmt::format("{}: the fault never fired: {}", script_.faults[i].place.describe(),
+                      reached ? "an earlier rule failed the same call"
+                              : fmt::format("{} was called {}", abi::info(rule.function).name,
+                                            count_of(rule.calls, "time"))));
+    }
+  }
+
+  Result<> run(const Check& check) {
+    switch (check.subject_case()) {
+      case Check::kNpyFile:
+        return check_file(check.npy_file().path(),
+                          [&](ByteView content) { return check_npy(check.npy_file(), content); });
+      case Check::kDumpFile:
+        return check_file(check.dump_file().path(),
+                          [&](ByteView content) { return check_dump(check.dump_file(), content); });
+      case Check::kTextFile:
+        return check_file(check.text_file().path(), [&](ByteView content) {
+          return check_text(check.text_file().text(), text_of(content));
+        });
+      case Check::kFiles: {
+        NPURIG_TRY(files_matching(check.files().path(), check.files().count()));
+        return {};
+      }
+      case Check::kProfiledSteps: return check_steps(check.profiled_steps());
+      case Check::kFinding: return check_finding(check.finding());
+      case Check::kProgram: return check_program(check.program());
+      case Check::SUBJECT_NOT_SET: break;
+    }
+    return fail("this block checks nothing");
+  }
+
+  Result<> list_files() {
+    if (files_) return {};
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(evidence_.files.path(), error), end;
+         !error && entry != end; entry.increment(error)) {
+      if (!entry->is_directory(error))
+        names.push_back(entry->path().lexically_relative(evidence_.files.path()));
+    }
+    if (error) return fail("cannot list the output folder: {}", error.message());
+    std::ranges::sort(names);
+    files_ = std::move(names);
+    return {};
+  }
+
+  Result<std::vector<std::string>> files_matching(const std::string& pattern,
+                                                  std::uint64_t expected_count) {
+    NPURIG_TRY(list_files());
+    // Only * and ? are special: names often hold brackets.
+    std::string escaped;
+    for (const char c : fs::path(pattern).lexically_normal().string()) {
+      if (c == '[' || c == '\\') escaped += '\\';
+      escaped += c;
+    }
+    std::vector<std::string> matches;
+    std::ranges::copy_if(*files_, std::back_inserter(matches), [&](const std::string& name) {
+      return fnmatch(escaped.c_str(), name.c_str(), FNM_PATHNAME) == 0;
+    });
+    if (matches.size() == expected_count) return matches;
+    return fail("expected {} matching {}, but got {}; the run wrote {}",
+                count_of(expected_count, "file"), quote(pattern), matches.size(),
+                listed(*files_, quote));
+  }
+
+  template <class CheckContent>
+  Result<> check_file(const std::string& pattern, CheckContent check_content) {
+    NPURIG_ASSIGN(const std::vector<std::string> matches, files_matching(pattern, 1));
+    NPURIG_ASSIGN(const Bytes content, evidence_.files.read(matches[0], kLargestFileBytes));
+    const Result<> result = check_content(content.view());
+    return result ? result : fail_in(matches[0], result.error());
+  }
+
+  [[nodiscard]] Result<> check_npy(const scenario::NpyFile& check, ByteView content) const {
+    NPURIG_ASSIGN(const Tensor actual, parse_npy(content));
+    NPURIG_ASSIGN(const Tensor expected, make_tensor(check.tensor(), script_.folder));
+    if (const auto difference =
+            first_difference(as_stored_in_npy(expected.view()).view(), actual.view())) {
+      return fail("{}", *difference);
+    }
+    return {};
+  }
+
+  [[nodiscard]] Result<> check_dump(const scenario::DumpFile& check, ByteView content) const {
+    NPURIG_ASSIGN(const dump::ParsedFile file, dump::parse_file(content));
+    if (check.has_op() && file.op_name != check.op()) {
+      return fail("expected the op {}, but got {}", quote(check.op()), quote(file.op_name));
+    }
+    if (check.input().empty() && check.output().empty()) return {};
+    NPURIG_ASSIGN(const auto inputs, make_tensors(check.input(), script_.folder));
+    NPURIG_ASSIGN(const auto outputs, make_tensors(check.output(), script_.folder));
+    NPURIG_TRY(compare_tensors("input", views_of(inputs), views_of(file.inputs)));
+    return compare_tensors("output", views_of(outputs), views_of(file.outputs));
+  }
+
+  [[nodiscard]] Result<> check_steps(const scenario::ProfiledSteps& check) const {
+    if (state_.step_mark_count > device::kMaxStepMarks) {
+      return fail("the run made more than the {} step marks that the device keeps",
+                  device::kMaxStepMarks);
+    }
+    std::vector<std::uint64_t> steps;
+    bool in_step = false;
+    for (const device::StepMark& mark :
+         std::span(state_.step_marks.data(), state_.step_mark_count)) {
+      if (mark.device != check.device() || mark.model != check.model() || mark.tag > kStepEndTag)
+        continue;
+      const bool starts = mark.tag == kStepStartTag;
+      if (starts && in_step) break;
+      if (!starts && (!in_step || steps.back() != mark.step))
+        return fail("step {} has an end but no start", mark.step);
+      if (starts) steps.push_back(mark.step);
+      in_step = starts;
+    }
+    if (in_step) return fail("step {} has a start but no end", steps.back());
+    if (std::ranges::equal(steps, check.steps())) return {};
+    return fail("expected the steps {}, but got {}", listed(check.steps(), number_text),
+                listed(steps, number_text));
+  }
+
+  [[nodiscard]] Result<> check_finding(const std::string& text) const {
+    const auto holds_text = [&](const device::Finding& finding) {
+      return describe(finding).find(text) != std::string::npos;
+    };
+    if (std::ranges::any_of(findings(), holds_text)) return {};
+    return fail("expected a finding that mentions {}, but there is none", quote(text));
+  }
+
+  [[nodiscard]] Result<> check_program(const scenario::Program& check) const {
+    const ProgramResult& program = *evidence_.program;
+    if (check.has_exit_status() && program.ending->status != check.exit_status()) {
+      return fail("expected the exit status {}, but the program {}", check.exit_status(),
+                  program.ending->describe());
+    }
+    if (program.truncated) return fail("the program wrote more output than can be checked");
+    if (const Result<> result = check_text(check.output(), program.output); !result) {
+      return fail_in("its output", result.error());
+    }
+    const Result<> result = check_text(check.error_output(), program.error_output);
+    return result ? result : fail_in("its error output", result.error());
+  }
+
+  const Evidence& evidence_;
+  const Script& script_;
+  const device::State& state_;
+  Report& report_;
+  std::optional<std::vector<std::string>> files_;
+};
+
+}  // namespace
+
+void judge(const Evidence& evidence, Report& report) { Judge(evidence, report).judge_all(); }
+
+}  // namespace npurig::engine

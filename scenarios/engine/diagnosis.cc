@@ -1,0 +1,177 @@
+#include "scenarios/engine/diagnosis.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "emulator/device/queues.h"
+#include "emulator/device/tasks.h"
+#include "system/base/text.h"
+
+namespace npurig::engine {
+namespace {
+
+using device::Index;
+using device::State;
+using device::TraceRecord;
+
+constexpr std::size_t kLastCalls = 5;
+constexpr std::size_t kMostListed = 24;
+
+// In the order of starting. Rows are scanned, since lists may change under our feet.
+std::vector<Index> tasks_of(const State& state) {
+  std::vector<Index> tasks(state.tasks.rows_touched);
+  std::iota(tasks.begin(), tasks.end(), 1);
+  std::ranges::sort(tasks, {}, [&](Index task) { return state.tasks[task].number.get(); });
+  return tasks;
+}
+
+bool is_service(const State& state, Index task) {
+  return state.processes[state.tasks[task].process].role == device::Role::kDaemon;
+}
+
+std::string section(std::string_view title, const std::vector<std::string>& lines) {
+  if (lines.empty()) return "";
+  std::string text = fmt::format("{}:\n", title);
+  for (std::size_t i = 0; i < std::min(lines.size(), kMostListed); ++i)
+    text += fmt::format("  {}\n", lines[i]);
+  if (lines.size() > kMostListed)
+    text += fmt::format("  and {} more\n", lines.size() - kMostListed);
+  return text;
+}
+
+std::string describe_wait(const device::Rig& rig, Index task) {
+  const State& state = rig.state();
+  const device::Wait wait = state.tasks[task].wait;
+  std::string text = task_label(state, task) + " waits";
+  if (wait.call.function != abi::Function::kNone)
+    text += fmt::format(" in {}", abi::info(wait.call.function).name);
+  text += fmt::format(" for {}", wait.reason.view());
+  if (wait.queue.index != 0) text += " " + describe(state.queues[wait.queue.index]);
+  if (wait.deadline != device::kNever) {
+    text += fmt::format(", for up to {} more",
+                        describe_duration(std::max(wait.deadline - rig.now(), {})));
+  }
+  return text;
+}
+
+std::string describe_counters(const device::Queue& queue) {
+  const device::QueueCounters& counters = queue.counters;
+  return fmt::format("{} holds {} of {}: {} in, {} out, {} refused as full, {} as empty",
+                     describe(queue), queue.entries.size.get(), queue.capacity.get(),
+                     counters.enqueued.get(), counters.dequeued.get(), counters.refused_full.get(),
+                     counters.refused_empty.get());
+}
+
+std::vector<TraceRecord> records_of(const State& state, Index task) {
+  const device::TraceRing& ring = state.traces[task];
+  const std::uint64_t end = ring.written;
+  std::vector<TraceRecord> records;
+  for (std::uint64_t at = end - std::min<std::uint64_t>(end, ring.records.size()); at < end; ++at) {
+    records.push_back(ring.records[at % ring.records.size()]);
+  }
+  return records;
+}
+
+// "halQueuePeek(device=0, qid=3, timeout_ms=800) -> 75 (DRV_ERROR_QUEUE_EMPTY)".
+std::string describe_call(const TraceRecord& record) {
+  if (record.function == abi::Function::kNone)
+    return fmt::format("the step on line {} begins", record.values[0]);
+  const abi::FunctionInfo& function = abi::info(record.function);
+  const std::vector<std::string_view> names = abi::parameter_names(function);
+  std::string arguments;
+  std::size_t next = 0;
+  for (std::size_t position = 0; position < names.size() && next < record.values.size();
+       ++position) {
+    if ((record.value_positions >> position & 1) == 0) continue;
+    arguments +=
+        fmt::format("{}{}={}", next == 0 ? "" : ", ", names[position], record.values[next]);
+    ++next;
+  }
+  std::string result = abi::describe_code(record.result);
+  if (function.returns == abi::Returns::kPointer) result = record.result == 0 ? "ok" : "null";
+  return fmt::format(
+      "{}({}) {}{}{}", function.name, arguments,
+      (record.flags & TraceRecord::kReturned) != 0 ? "-> " + result : "has not returned",
+      (record.flags & TraceRecord::kStalled) != 0 ? " [injected stall]" : "",
+      (record.flags & TraceRecord::kInjected) != 0 ? " [injected]" : "");
+}
+
+// The outermost calls and those that a fault touched, with repeats folded.
+std::string last_calls_of(const State& state, Index task) {
+  const std::vector<TraceRecord> records = records_of(state, task);
+  std::vector<std::pair<std::string, std::size_t>> calls;
+  for (auto record = records.rbegin(); record != records.rend(); ++record) {
+    const bool touched = (record->flags & (TraceRecord::kInjected | TraceRecord::kStalled)) != 0;
+    if (record->function == abi::Function::kNone || (record->depth != 0 && !touched)) continue;
+    std::string call = std::string(record->depth == 0 ? "" : "  ") + describe_call(*record);
+    if (calls.empty() || calls.back().first != call) {
+      if (calls.size() == kLastCalls) break;
+      calls.emplace_back(std::move(call), 0);
+    }
+    ++calls.back().second;
+  }
+  std::string text;
+  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
+    text += fmt::format("\n    {}{}", call->first,
+                        call->second == 1 ? "" : fmt::format(", {} times", call->second));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string describe_waits(const device::Rig& rig) {
+  const State& state = rig.state();
+  std::vector<std::string> waits;
+  for (const Index task : tasks_of(state)) {
+    const device::Task& record = state.tasks[task];
+    const bool is_idle_service = is_service(state, task) && record.wait.deadline == device::kNever;
+    if (record.in_use() && record.wait.point_offset != 0 && !is_idle_service) {
+      waits.push_back(describe_wait(rig, task));
+    }
+  }
+  std::vector<std::string> queues;
+  for (Index queue = 1; queue <= state.queues.rows_touched; ++queue) {
+    if (state.queues[queue].in_use()) queues.push_back(describe_counters(state.queues[queue]));
+  }
+  return section(fmt::format("Who waits for what, at {}", describe_duration(rig.now())), waits) +
+         section("Queues", queues);
+}
+
+std::string describe_last_calls(const device::Rig& rig) {
+  std::vector<std::string> tasks;
+  for (const Index task : tasks_of(rig.state())) {
+    const std::string calls = last_calls_of(rig.state(), task);
+    if (!calls.empty()) tasks.push_back(task_label(rig.state(), task) + calls);
+  }
+  return section("Last calls", tasks);
+}
+
+std::string describe_trace(const device::Rig& rig) {
+  const State& state = rig.state();
+  std::vector<std::pair<TraceRecord, Index>> all;
+  std::string text;
+  for (const Index task : tasks_of(state)) {
+    const std::vector<TraceRecord> records = records_of(state, task);
+    for (const TraceRecord& record : records) all.emplace_back(record, task);
+    if (const std::uint64_t dropped = state.traces[task].written - records.size()) {
+      text += fmt::format("# The first {} of {} are no longer held.\n", count_of(dropped, "record"),
+                          task_label(state, task));
+    }
+  }
+  if (const std::size_t dropped = state.tasks_started - state.tasks.rows_touched) {
+    text += fmt::format("# The records of {} are no longer held.\n",
+                        count_of(dropped, "earlier thread"));
+  }
+  std::ranges::stable_sort(
+      all, {}, [](const auto& pair) { return std::pair(pair.first.begin, pair.first.order); });
+  for (const auto& [record, task] : all) {
+    text += fmt::format("{:12.6f} {:<24} {:{}}{}\n",
+                        std::chrono::duration<double>(record.begin).count(),
+                        task_label(state, task), "", 2 * record.depth, describe_call(record));
+  }
+  return text;
+}
+
+}  // namespace npurig::engine

@@ -1,0 +1,58 @@
+#include "scenarios/engine/machine.h"
+
+#include <filesystem>
+
+#include "emulator/aicpu/services.h"
+#include "emulator/daemon/launch.h"
+#include "emulator/device/tasks.h"
+#include "scenarios/engine/children.h"
+
+namespace npurig::engine {
+namespace {
+
+void install(device::State& state, const scenario::Fault& spec) {
+  device::FaultRule& rule = state.fault_rules.at(state.fault_rule_count++);
+  rule.function = *abi::find_function(spec.call());
+  rule.actor.assign(spec.actor());
+  rule.nth = spec.nth();
+  rule.code = spec.fail();
+  rule.stall = std::chrono::milliseconds(spec.stall_ms());
+  state.has_fault_rule.at(static_cast<std::size_t>(rule.function)) = true;
+}
+
+}  // namespace
+
+Result<Installation> Installation::find() {
+  std::error_code error;
+  const std::filesystem::path bin =
+      std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  if (error) return fail("cannot find the folder of npurig: {}", error.message());
+  return Installation{.daemon = bin / "npurigd", .cann = bin.parent_path() / "cann"};
+}
+
+Result<Machine> Machine::start(const Installation& installation, const device::Settings& settings,
+                               std::span<const FaultSpec> faults, const Folder& output) {
+  NPURIG_ASSIGN(const device::Segments segments, device::Segments::create());
+  NPURIG_ASSIGN(const device::Listening listening, device::listen_for_clients());
+  Machine machine{.socket = listening.address};
+  NPURIG_ASSIGN(machine.rig, device::Rig::map(segments, device::Placement::kCommonAddress));
+  machine.rig->initialize(settings);
+  for (const FaultSpec& fault : faults) install(machine.rig->state(), fault.rule);
+
+  device::Caller caller{.rig = *machine.rig};
+  const device::Index service_task = [&] {
+    device::Txn txn(caller);
+    return add_task(txn, 0, device::Side::kDevice, {.actor = aicpu::kActor});
+  }();
+  // Clients may connect at once: the socket holds them until the daemon is ready.
+  NPURIG_ASSIGN(
+      machine.daemon,
+      launch({.arguments = {installation.daemon, std::to_string(service_task), output.path()},
+              .descriptors = {{listening.socket.get(), daemon::kSocketDescriptor},
+                              {segments.control.get(), daemon::kControlDescriptor},
+                              {segments.arena.get(), daemon::kArenaDescriptor}},
+              .takes_signals = false}));
+  return machine;
+}
+
+}  // namespace npurig::engine

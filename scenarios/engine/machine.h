@@ -1,0 +1,32 @@
+// A fresh emulated machine, with its npurigd, for one run.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+
+#include "emulator/device/link.h"
+#include "scenarios/engine/script.h"
+
+namespace npurig::engine {
+
+// Where this build's parts are.
+struct Installation {
+  std::string daemon;
+  std::string cann;
+
+  static Result<Installation> find();  // From the place of the running program.
+};
+
+struct Machine {
+  std::unique_ptr<device::Rig> rig;
+  std::string socket;
+  pid_t daemon = 0;  // A child of the caller.
+
+  // Fault rules are in the order of the script's.
+  static Result<Machine> start(const Installation& installation, const device::Settings& settings,
+                               std::span<const FaultSpec> faults, const Folder& output);
+};
+
+}  // namespace npurig::engine

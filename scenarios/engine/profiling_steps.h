@@ -1,0 +1,26 @@
+// Steps that send profiling commands and run model steps, through system/profiling.
+#pragma once
+
+#include <map>
+
+#include "scenarios/engine/actor.h"
+#include "system/profiling/step_collector.h"
+
+namespace npurig::engine {
+
+class ProfilingSteps {
+ public:
+  explicit ProfilingSteps(Actor& actor) : actor_(actor) {}
+
+  // Fails if the runtime or system/profiling refuses the command.
+  Result<> send(const scenario::Profiling& step);
+  Result<> run_model_step(const scenario::ModelStep& step);
+
+ private:
+  Result<ProcessProfiling*> attach();
+
+  Actor& actor_;
+  std::map<std::uint32_t, profiling::StepCollector> collectors_;
+};
+
+}  // namespace npurig::engine

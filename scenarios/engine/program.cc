@@ -1,0 +1,84 @@
+#include "scenarios/engine/program.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "emulator/device/processes.h"
+#include "emulator/lib/hooks.h"
+#include "system/base/process.h"
+
+namespace npurig::engine {
+namespace {
+
+constexpr std::size_t kMostCapturedBytes = std::size_t{1} << 30;
+
+Result<std::vector<std::pair<std::string, std::string>>> environment_for(
+    const Program::Setting& setting) {
+  const std::string& cann = setting.installation.cann;
+  const char* search_path = std::getenv("LD_LIBRARY_PATH");  // NOLINT(concurrency-mt-unsafe)
+  const bool has_search_path = search_path != nullptr && *search_path != '\0';
+  const bool on_device = setting.side == device::Side::kDevice;
+  std::vector<std::pair<std::string, std::string>> environment{
+      {"LD_LIBRARY_PATH",
+       cann + "/lib64" + (has_search_path ? std::string(":") + search_path : "")},
+      {"ASCEND_HOME_PATH", cann},
+      {"ASCEND_TOOLKIT_HOME", cann},
+      {"ASCEND_INSTALL_PATH", cann},
+      {"ASCEND_AICPU_PATH", cann},
+      {"ASCEND_OPP_PATH", cann + "/opp"},
+      {"NPURIG_OUT", setting.output.path()},
+      {device::kSocketVariable, setting.machine.socket},
+      {emulator::kSideVariable, on_device ? "device" : "host"}};
+  if (on_device) {
+    device::Caller caller{.rig = *setting.machine.rig};
+    device::Txn txn(caller);
+    const device::Index host = supply_host(txn);
+    if (host == 0) return fail("there are too many processes");
+    environment.emplace_back("ASCEND_HOSTPID", std::to_string(txn.state().processes[host].pid));
+  }
+  return environment;
+}
+
+}  // namespace
+
+Result<Program> Program::start(const std::vector<std::string>& arguments, const Setting& setting) {
+  Launch description{.arguments = arguments};
+  NPURIG_ASSIGN(description.environment, environment_for(setting));
+
+  Program program;
+  std::array<Descriptor, 2> writers;
+  for (std::size_t i = 0; i < writers.size(); ++i) {
+    const auto looks_at_it = [&](const scenario::Check& check) {
+      return i == 0 ? check.program().has_output() : check.program().has_error_output();
+    };
+    if (!std::ranges::any_of(setting.scenario.expect(), looks_at_it)) continue;
+    NPURIG_ASSIGN(Pipe pipe, Pipe::create());
+    program.streams_[i] = std::move(pipe.reader);
+    writers[i] = std::move(pipe.writer);
+    description.descriptors.emplace_back(writers[i].get(), STDOUT_FILENO + i);
+  }
+  NPURIG_ASSIGN(program.pid_, launch(description));
+  program.process_ = open_process(program.pid_);
+  return program;
+}
+
+void Program::watch(std::vector<pollfd>& watched) const {
+  for (const Descriptor& stream : streams_) {
+    if (stream) watched.push_back({stream.get(), POLLIN, 0});
+  }
+}
+
+void Program::copy_output() {
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    std::string fresh;
+    if (streams_[i] && !read_available(streams_[i], fresh)) streams_[i] = {};
+    // The checks still need the text when nobody reads our own stream.
+    (void)write_all(STDOUT_FILENO + static_cast<int>(i), bytes_of(fresh), "the program's output");
+    std::string& captured = i == 0 ? result_.output : result_.error_output;
+    result_.truncated |= captured.size() + fresh.size() > kMostCapturedBytes;
+    if (!result_.truncated) captured += fresh;
+  }
+}
+
+}  // namespace npurig::engine

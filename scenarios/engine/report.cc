@@ -1,0 +1,113 @@
+#include "scenarios/engine/report.h"
+
+#include <algorithm>
+#include <array>
+
+#include "system/base/text.h"
+
+namespace npurig::engine {
+namespace {
+
+std::string indented(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    result += fmt::format("{}{}\n", line.empty() ? "" : "  ", line);
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+  }
+  return result;
+}
+
+// All but the heading.
+std::string details(const Report& report) {
+  std::string text;
+  for (const std::string& problem : report.problems) text += problem + "\n";
+  for (const std::string& warning : report.warnings) text += fmt::format("warning: {}\n", warning);
+  if (!report.diagnosis.empty()) text += "\n" + report.diagnosis + "\n";
+  if (!report.output_folder.empty()) text += fmt::format("Files: {}\n", report.output_folder);
+  if (!report.problems.empty() && !report.command.empty())
+    text += fmt::format("Repeat with: {}\n", report.command);
+  return text;
+}
+
+std::string xml(std::string_view text) {
+  std::string escaped;
+  for (const char c : printable(text)) {
+    switch (c) {
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '&': escaped += "&amp;"; break;
+      case '"': escaped += "&quot;"; break;
+      default: escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::ptrdiff_t count_with(std::span<const Report> reports, Status status) {
+  return std::ranges::count(reports, status, &Report::status);
+}
+
+}  // namespace
+
+void Report::add(Status level, std::string problem) {
+  status = std::max(status, level);
+  problems.push_back(std::move(problem));
+}
+
+std::string_view name_of(Status status) {
+  constexpr std::array<std::string_view, 4> kNames{"passed", "failed", "invalid", "error"};
+  return kNames.at(static_cast<std::size_t>(status));
+}
+
+int exit_status(std::span<const Report> reports) {
+  if (count_with(reports, Status::kBroken) != 0) return 125;
+  for (const Report& report : reports) {
+    if (report.program_status != 0) return report.program_status;
+  }
+  if (count_with(reports, Status::kInvalid) != 0) return 2;
+  return count_with(reports, Status::kFailed) != 0 ? 1 : 0;
+}
+
+std::string to_text(const Report& report) {
+  constexpr std::array<std::string_view, 4> kWords{"PASS", "FAIL", "INVALID", "ERROR"};
+  std::string heading =
+      fmt::format("{} {}", kWords.at(static_cast<std::size_t>(report.status)), report.name);
+  std::ranges::replace(heading, '\n', ' ');
+  if (!report.path.empty() && report.path != report.name)
+    heading += fmt::format(" ({})", report.path);
+  return printable(heading + "\n" + indented(details(report)));
+}
+
+std::string summarize(std::span<const Report> reports) {
+  const std::ptrdiff_t passed = count_with(reports, Status::kPassed);
+  return fmt::format("{} passed, {} failed", passed, std::ssize(reports) - passed);
+}
+
+std::string to_junit(std::span<const Report> reports) {
+  std::string cases;
+  double total_s = 0;
+  for (const Report& report : reports) {
+    const double time_s = static_cast<double>(report.wall_time_ns) / 1e9;
+    total_s += time_s;
+    cases +=
+        fmt::format("  <testcase name=\"{}\" classname=\"{}\" time=\"{:.3f}\">\n", xml(report.name),
+                    xml(report.path.empty() ? "npurig" : report.path), time_s);
+    if (report.status != Status::kPassed) {
+      cases += fmt::format("    <{0} message=\"{1}\">{2}</{0}>\n",
+                           report.status == Status::kFailed ? "failure" : "error",
+                           xml(report.problems.front()), xml(details(report)));
+    } else if (!report.warnings.empty()) {
+      cases += fmt::format("    <system-out>{}</system-out>\n", xml(details(report)));
+    }
+    cases += "  </testcase>\n";
+  }
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      "<testsuite name=\"npurig\" tests=\"{}\" failures=\"{}\" errors=\"{}\" time=\"{:.3f}\">\n"
+      "{}</testsuite>\n</testsuites>\n",
+      reports.size(), count_with(reports, Status::kFailed),
+      count_with(reports, Status::kInvalid) + count_with(reports, Status::kBroken), total_s, cases);
+}
+
+}  // namespace npurig::engine

@@ -1,0 +1,35 @@
+// Tensors as scenarios write them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "proto/scenario.pb.h"
+#include "scenarios/engine/source.h"
+#include "system/tensor/tensor.h"
+
+namespace npurig::engine {
+
+using TensorSpecs = google::protobuf::RepeatedPtrField<scenario::Tensor>;
+
+// Finds all that would make make_tensor fail, without filling a large tensor.
+Result<> check_tensor(const scenario::Tensor& spec, const std::string& folder, const Place& place);
+
+// `folder` confines the name of a .npy file.
+Result<Tensor> make_tensor(const scenario::Tensor& spec, const std::string& folder);
+Result<std::vector<Tensor>> make_tensors(const TensorSpecs& specs, const std::string& folder);
+
+// Works on a vector of anything that has view().
+template <class Tensors>
+std::vector<TensorView> views_of(const Tensors& tensors) {
+  std::vector<TensorView> views;
+  views.reserve(tensors.size());
+  for (const auto& tensor : tensors) views.push_back(tensor.view());
+  return views;
+}
+
+// Fails with the first difference. `noun` names one of them in the message.
+Result<> compare_tensors(std::string_view noun, std::span<const TensorView> expected,
+                         std::span<const TensorView> actual);
+
+}  // namespace npurig::engine
