@@ -104,7 +104,7 @@ Result<bool> ChannelHandler::receive(milliseconds timeout) {
     NPURIG_ASSIGN(Dataset dataset, Dataset::create(cann_));
     dataset_.emplace(std::move(dataset));
   }
-  const Result<bool> received = channel_.receive(*dataset_, timeout);
+  Result<bool> received = channel_.receive(*dataset_, timeout);
   if (received ? !*received : !Channel::may_have_consumed(received.error())) return received;
 
   const Result<Dataset::Content> content = received ? dataset_->read() : Failure(received.error());

@@ -250,7 +250,7 @@ TEST_F(Assembler, ItemThatCannotBeReadBreaksItsWholeOutput) {
   const std::int64_t negative = -1;
   const std::vector<std::pair<Record, std::string>> cases = {
       {{.kind = ItemKind::kAbnormal}, "abnormal"},
-      {{.kind = ItemKind{9}}, "unknown kind 9"},
+      {{.kind = std::bit_cast<ItemKind>(9)}, "unknown kind 9"},
       {{.acl_type = 5}, "unknown data type 5"},
       {{.acl_type = -1}, "no fixed size"},
       {{.acl_type = 0, .dims = object_bytes(negative)}, "negative dimension"},

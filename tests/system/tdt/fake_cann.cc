@@ -73,7 +73,9 @@ void FakeCann::push(std::string_view channel, const Entry& entry) {
 void FakeCann::push_bytes(std::string_view channel, std::string bytes) {
   {
     const std::scoped_lock lock(mutex_);
-    std::ranges::find(queues_, channel, &Queue::name)->entries.push_back(std::move(bytes));
+    const auto queue = std::ranges::find(queues_, channel, &Queue::name);
+    ASSERT_TRUE(queue != queues_.end()) << "the channel " << channel << " is not open";
+    queue->entries.push_back(std::move(bytes));
   }
   pushed_.notify();
 }
@@ -148,7 +150,7 @@ aclError FakeCann::acltdtGetDimsFromItem(const acltdtDataItem* item, int64_t* di
   if ((dims == nullptr) != (rank == 0) || rank < acltdtGetDimNumFromItem(item)) {
     return ACL_ERROR_INVALID_PARAM;
   }
-  copy_bytes(record_of(item).dims, reinterpret_cast<std::byte*>(dims));
+  if (dims != nullptr) copy_bytes(record_of(item).dims, reinterpret_cast<std::byte*>(dims));
   return ACL_SUCCESS;
 }
 

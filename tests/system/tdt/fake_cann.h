@@ -22,7 +22,7 @@ class FakeCann : public Cann {
   explicit FakeCann(Scheduler& scheduler);
   ~FakeCann() override;
 
-  // Requires: the channel is open.
+  // These fail the test if the channel is not open.
   void push(std::string_view channel, const Entry& entry);
   void push_bytes(std::string_view channel, std::string bytes);
   [[nodiscard]] std::size_t open_channels();
