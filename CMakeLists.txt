@@ -48,6 +48,18 @@ add_subdirectory(proto)
 add_subdirectory(system)
 add_subdirectory(emulator)
 add_subdirectory(scenarios)
+
+# Parsing the standard library is half of the compile time of a typical file, so it is done once.
+file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
+add_library(npurig_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cc)
+target_link_libraries(npurig_precompiled PRIVATE fmt::fmt tl::expected Threads::Threads)
+target_precompile_headers(npurig_precompiled PRIVATE
+  <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>
+  <optional> <span> <string> <thread> <vector> <fmt/core.h> <tl/expected.hpp>)
+foreach(library base tensor format driver tdt dump profiling device aicpu core)
+  target_precompile_headers(npurig_${library} REUSE_FROM npurig_precompiled)
+endforeach()
+
 if(NPURIG_TESTS)
   enable_testing()
   add_subdirectory(tests)

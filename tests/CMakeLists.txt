@@ -4,7 +4,10 @@ include(GoogleTest)
 
 # Everything that a test program needs, with the heavy headers precompiled once. Test code is not
 # optimised, which halves its compile time.
-add_library(npurig_test_support STATIC support/main.cc support/scratch_folder.cc)
+add_library(npurig_test_support STATIC support/command.cc support/main.cc
+            support/scratch_folder.cc)
+set_source_files_properties(support/command.cc PROPERTIES COMPILE_DEFINITIONS
+  "NPURIG_BUILD_DIR=\"${PROJECT_BINARY_DIR}\";NPURIG_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 target_link_libraries(npurig_test_support PUBLIC npurig_base GTest::gmock GTest::gtest rapidcheck)
 target_compile_options(npurig_test_support PUBLIC -O0)
 target_precompile_headers(npurig_test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h> <rapidcheck.h>
@@ -22,4 +25,8 @@ function(npurig_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 
+add_subdirectory(programs)
 add_subdirectory(system)
+add_subdirectory(emulator)
+add_subdirectory(scenarios)
+add_subdirectory(bench)

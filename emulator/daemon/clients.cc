@@ -88,6 +88,13 @@ void Clients::reap(const Client& client) {
 }
 
 void Clients::end_all() {
+  {
+    // One that has left the machine may live on.
+    const device::Txn txn(caller_);
+    std::erase_if(clients_, [&](const Client& client) {
+      return !txn.state().processes.holds(client.record);
+    });
+  }
   for (const Client& client : clients_) signal_process(client.process, SIGKILL);
   for (const Client& client : std::exchange(clients_, {})) {
     pollfd death{client.process.get(), POLLIN, 0};

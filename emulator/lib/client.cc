@@ -21,7 +21,7 @@ struct Globals {
   pthread_mutex_t joining = PTHREAD_MUTEX_INITIALIZER;
   std::atomic<Session*> session = nullptr;
   device::Rig* rig = nullptr;
-  Session* parent_session = nullptr;  // Keeps it reachable for leak checkers.
+  Session* abandoned = nullptr;  // A chain that keeps them reachable for leak checkers.
   bool parent_had_open_device = false;
   bool has_complained = false;
   pthread_key_t thread_exit = 0;
@@ -40,7 +40,7 @@ void end_thread(void* value) {
 
 void forget_parent() {
   if (Session* parent = globals.session.exchange(nullptr)) {
-    globals.parent_session = parent;
+    parent->earlier = std::exchange(globals.abandoned, parent);
     globals.parent_had_open_device =
         parent->open_device_count != 0 || parent->forked_with_open_device;
   }
@@ -170,9 +170,13 @@ void hooks::leave_task() {
 }
 
 void hooks::leave_process() {
-  Txn txn(*this_client);
-  report_leaks(txn, this_client->session);
-  reap(txn, this_client->process);
+  const std::unique_ptr<Client> client(std::exchange(this_client, nullptr));
+  pthread_setspecific(globals.thread_exit, nullptr);
+  Session* session = globals.session.exchange(nullptr);
+  session->earlier = std::exchange(globals.abandoned, session);
+  Txn txn(*client);
+  report_leaks(txn, *session);
+  reap(txn, client->process);
   resume(txn);
 }
 

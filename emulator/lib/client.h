@@ -57,6 +57,7 @@ struct Session {
   device::Index process = 0;
   device::Side side = device::Side::kHost;
   bool forked_with_open_device = false;
+  Session* earlier = nullptr;
 
   std::mutex mutex{};  // Guards the plain fields below.
   bool acl_initialized = false;

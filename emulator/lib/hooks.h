@@ -16,7 +16,7 @@ constexpr std::string_view kProgramActor = "program";
 
 namespace hooks {
 
-// Makes this process one of the machine's, before its first ABI call.
+// Makes this process one of the machine's, before its first ABI call or after leave_process.
 NPURIG_EXPORT Result<> join(device::Rig& rig, const std::string& socket,
                             const device::Hello& hello);
 

@@ -4,7 +4,8 @@ find_package(nlohmann_json REQUIRED)
 add_library(npurig_script STATIC script.cc source.cc tensors.cc validate.cc)
 target_link_libraries(npurig_script PUBLIC npurig_scenario_schema npurig_device npurig_tdt)
 target_precompile_headers(npurig_script PRIVATE <proto/scenario.pb.h> <google/protobuf/text_format.h>
-                          <filesystem> <fmt/core.h> <tl/expected.hpp>)
+                          <chrono> <deque> <filesystem> <optional> <span> <thread> <fmt/core.h>
+                          <tl/expected.hpp>)
 
 add_library(npurig_engine STATIC
   actor.cc batch.cc board.cc checks.cc children.cc diagnosis.cc dump_steps.cc machine.cc perform.cc

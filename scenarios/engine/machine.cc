@@ -1,24 +1,20 @@
 #include "scenarios/engine/machine.h"
 
+#include <poll.h>
+
+#include <csignal>
 #include <filesystem>
 
 #include "emulator/aicpu/services.h"
 #include "emulator/daemon/launch.h"
 #include "emulator/device/tasks.h"
-#include "scenarios/engine/children.h"
+#include "system/base/process.h"
 
 namespace npurig::engine {
 namespace {
 
-void install(device::State& state, const scenario::Fault& spec) {
-  device::FaultRule& rule = state.fault_rules.at(state.fault_rule_count++);
-  rule.function = *abi::find_function(spec.call());
-  rule.actor.assign(spec.actor());
-  rule.nth = spec.nth();
-  rule.code = spec.fail();
-  rule.stall = std::chrono::milliseconds(spec.stall_ms());
-  state.has_fault_rule.at(static_cast<std::size_t>(rule.function)) = true;
-}
+constexpr int kPromptExitMs = 100;
+constexpr int kLongestExitMs = 60'000;  // It may be writing a large dump.
 
 }  // namespace
 
@@ -37,7 +33,7 @@ Result<Machine> Machine::start(const Installation& installation, const device::S
   Machine machine{.socket = listening.address};
   NPURIG_ASSIGN(machine.rig, device::Rig::map(segments, device::Placement::kCommonAddress));
   machine.rig->initialize(settings);
-  for (const FaultSpec& fault : faults) install(machine.rig->state(), fault.rule);
+  for (const FaultSpec& fault : faults) machine.add_fault(fault.rule);
 
   device::Caller caller{.rig = *machine.rig};
   const device::Index service_task = [&] {
@@ -53,6 +49,30 @@ Result<Machine> Machine::start(const Installation& installation, const device::S
                               {segments.arena.get(), daemon::kArenaDescriptor}},
               .takes_signals = false}));
   return machine;
+}
+
+void Machine::add_fault(const scenario::Fault& spec) const {
+  device::State& state = rig->state();
+  device::FaultRule& rule = state.fault_rules.at(state.fault_rule_count++);
+  rule.function = *abi::find_function(spec.call());
+  rule.actor.assign(spec.actor());
+  rule.nth = spec.nth();
+  rule.code = spec.fail();
+  rule.stall = std::chrono::milliseconds(spec.stall_ms());
+  state.has_fault_rule.at(static_cast<std::size_t>(rule.function)) = true;
+}
+
+Ending Machine::stop() {
+  const Descriptor process = open_process(daemon);
+  signal_process(process, SIGTERM);
+  pollfd exit{process.get(), POLLIN, 0};
+  if (poll(&exit, 1, kPromptExitMs) == 0) {
+    // It may be stopped, or be waiting for a client that was stopped while it held the lock.
+    signal_process(process, SIGCONT);
+    kill_children({&daemon, 1});
+    if (poll(&exit, 1, kLongestExitMs) == 0) signal_process(process, SIGKILL);
+  }
+  return wait_for_child(std::exchange(daemon, 0));
 }
 
 }  // namespace npurig::engine

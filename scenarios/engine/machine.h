@@ -7,6 +7,7 @@
 #include <string>
 
 #include "emulator/device/link.h"
+#include "scenarios/engine/children.h"
 #include "scenarios/engine/script.h"
 
 namespace npurig::engine {
@@ -27,6 +28,13 @@ struct Machine {
   // Fault rules are in the order of the script's.
   static Result<Machine> start(const Installation& installation, const device::Settings& settings,
                                std::span<const FaultSpec> faults, const Folder& output);
+
+  // Requires: a valid rule, and no other task is running.
+  void add_fault(const scenario::Fault& spec) const;
+
+  // Ends the daemon, which first kills and reaps its clients, so that all findings are in
+  // afterwards. It may kill the caller's other children.
+  Ending stop();
 };
 
 }  // namespace npurig::engine

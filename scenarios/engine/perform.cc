@@ -63,7 +63,8 @@ class Performer {
         actor_(stage, process, spec_) {
     caller_.on_limit = [this] {
       give_up(stage_.board, index_, Phase::kHung,
-              fmt::format("still waiting after {}", describe_duration(limit_)));
+              fmt::format("still waiting after {} (a step's limit_ms changes this)",
+                          describe_duration(limit_)));
     };
     for (const FaultSpec& fault : stage.script.faults) {
       default_limit_ += milliseconds(fault.rule.stall_ms());

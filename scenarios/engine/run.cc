@@ -201,6 +201,8 @@ class Run {
 
   // Whether the steps that are left can never end, now that the program has.
   [[nodiscard]] bool actors_are_stuck() const {
+    // The lock's holder may be stopped, and this process has to stay awake.
+    if (rig().state().lock_holder != 0) return false;
     device::Caller caller{.rig = rig()};
     const device::Txn txn(caller);
     const device::State& state = txn.state();
@@ -241,15 +243,11 @@ class Run {
     if (!program_->result().ending) signal_process(program_->process(), SIGKILL);
   }
 
-  // The daemon kills and reaps its clients before it exits, so that all findings are in by then.
   void stop_everything() {
     if (program_) stop_program();
     for (const auto& [pid, actor] : actor_processes_) kill(pid, SIGKILL);
     if (machine_.daemon != 0) {
-      kill(machine_.daemon, SIGTERM);
-      // A client that is stopped while it holds the lock would keep the daemon from hearing this.
-      if (report_.status != Status::kPassed) kill_children({&machine_.daemon, 1});
-      if (const Ending ending = wait_for_child(machine_.daemon); ending.status != 0) {
+      if (const Ending ending = machine_.stop(); ending.status != 0) {
         report_.add(Status::kBroken, fmt::format("npurigd {}", ending.describe()));
       }
     }

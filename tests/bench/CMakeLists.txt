@@ -1,0 +1,5 @@
+find_package(benchmark REQUIRED)
+
+add_executable(npurig_bench command_bench.cc)
+target_link_libraries(npurig_bench PRIVATE benchmark::benchmark_main npurig_test_support)
+add_dependencies(npurig_bench npurig)

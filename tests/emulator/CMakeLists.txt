@@ -1,0 +1,8 @@
+npurig_add_test(device_test
+  SOURCES device/crash_test.cc device/machine.cc device/model_test.cc
+  LIBRARIES npurig_device)
+
+npurig_add_test(lib_test
+  SOURCES lib/acl_test.cc lib/fixture.cc lib/hal_test.cc lib/tree_test.cc
+  LIBRARIES npurig_engine npurig_core ascend_hal runtime ascendcl acl_tdt_channel)
+add_dependencies(lib_test npurig)

@@ -1,0 +1,5 @@
+npurig_add_test(scenarios_test SOURCES check_test.cc exec_test.cc run_test.cc)
+add_dependencies(scenarios_test npurig npurig_test_programs)
+if(NPURIG_SANITIZE)
+  set_source_files_properties(exec_test.cc PROPERTIES COMPILE_DEFINITIONS NPURIG_SANITIZED)
+endif()
