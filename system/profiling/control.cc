@@ -94,10 +94,6 @@ Result<> carry_out(Cann& cann, const Command& command,
 Control::Control(Cann& cann, Scheduler& scheduler, RefusalHandler on_refusal)
     : cann_(cann), scheduler_(scheduler), on_refusal_(std::move(on_refusal)) {}
 
-Result<std::unique_ptr<Control>> Control::attach(Cann& cann, RefusalHandler on_refusal) {
-  return attach(cann, Scheduler::real(), std::move(on_refusal));
-}
-
 Result<std::unique_ptr<Control>> Control::attach(Cann& cann, Scheduler& scheduler,
                                                  RefusalHandler on_refusal) {
   std::unique_ptr<Control> control(new Control(cann, scheduler, std::move(on_refusal)));

@@ -29,9 +29,7 @@ class Control {
   using RefusalHandler = std::function<void(const Error&)>;
 
   // Registers the callback as the graph engine's module. Destruction removes it, and waits
-  // for calls that are still running: through `scheduler`, or else through the real one. Must not
-  // outlive its Cann or its Scheduler.
-  static Result<std::unique_ptr<Control>> attach(Cann& cann, RefusalHandler on_refusal);
+  // for calls that are still running. Must not outlive its Cann or its Scheduler.
   static Result<std::unique_ptr<Control>> attach(Cann& cann, Scheduler& scheduler,
                                                  RefusalHandler on_refusal);
   Control(const Control&) = delete;

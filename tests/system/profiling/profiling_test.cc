@@ -55,7 +55,8 @@ class Runtime : public Cann {
 class ProfilingTest : public testing::Test {
  protected:
   Result<std::unique_ptr<Control>> attach() {
-    return Control::attach(runtime, [this](const Error& error) { refusal = error.message; });
+    return Control::attach(runtime, Scheduler::real(),
+                           [this](const Error& error) { refusal = error.message; });
   }
   void SetUp() override { control = must(attach()); }
 
@@ -168,7 +169,7 @@ TEST_F(ProfilingTest, OnlyOneIsAttachedAtATime) {
       .WillOnce(Return(107000))
       .WillRepeatedly(testing::DoDefault());
   EXPECT_THAT(error_of(attach()), HasSubstr("rtProfRegisterCtrlCallback returned 107000"));
-  control = must(Control::attach(runtime, nullptr));
+  control = must(Control::attach(runtime, Scheduler::real(), nullptr));
   EXPECT_EQ(send(command(6)), -1);
 }
 
