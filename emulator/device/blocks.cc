@@ -99,7 +99,8 @@ void refund(Txn& txn, Index index, std::uint64_t bytes) {
 
 // These touch bytes that a client's AddressSanitizer has been told are off limits, so they avoid
 // memset and memcmp, which it intercepts.
-[[gnu::no_sanitize("address", "thread")]] void fill(std::span<std::byte> bytes, std::byte value) {
+__attribute__((no_sanitize("address", "thread"))) void fill(std::span<std::byte> bytes,
+                                                            std::byte value) {
   using Word [[gnu::may_alias, gnu::aligned(1)]] = std::uint64_t;
   const std::uint64_t pattern = 0x0101'0101'0101'0101 * std::to_integer<std::uint64_t>(value);
   std::size_t at = 0;
@@ -109,8 +110,8 @@ void refund(Txn& txn, Index index, std::uint64_t bytes) {
 }
 
 // The offset of the first byte that is not `value`, or the size.
-[[gnu::no_sanitize("address", "thread")]] std::size_t first_other(std::span<const std::byte> bytes,
-                                                                  std::byte value) {
+__attribute__((no_sanitize("address", "thread"))) std::size_t first_other(
+    std::span<const std::byte> bytes, std::byte value) {
   using Word [[gnu::may_alias, gnu::aligned(1)]] = std::uint64_t;
   const std::uint64_t pattern = 0x0101'0101'0101'0101 * std::to_integer<std::uint64_t>(value);
   std::size_t at = 0;
