@@ -30,7 +30,7 @@ build() {
   local preset=$1 folder=$2
   shift 2
   cmake --preset "$preset" --log-level=WARNING >/dev/null
-  ninja -C "$folder" -j "$(nproc)" "$@"
+  ninja -C "$folder" -k 0 -j "$(nproc)" "$@"
 }
 
 run_ctest() {

@@ -33,7 +33,7 @@ bool zones_are_valid(const BuffCfg& config) {
 template <class Use, class... Outputs>
 int with_view(Client& client, Mbuf* mbuf, Use use, Outputs*... outputs) {
   device::MbufView view;
-  if (((outputs == nullptr) || ...)) return DRV_ERROR_INVALID_VALUE;
+  if ((!outputs || ...)) return DRV_ERROR_INVALID_VALUE;
   if (const drvError_t error = view_mbuf(client, mbuf, view)) return error;
   use(view);
   return DRV_ERROR_NONE;
