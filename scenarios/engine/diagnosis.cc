@@ -1,6 +1,7 @@
 #include "scenarios/engine/diagnosis.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <vector>
 
@@ -150,11 +151,17 @@ std::string describe_last_calls(const device::Rig& rig) {
 
 std::string describe_trace(const device::Rig& rig) {
   const State& state = rig.state();
-  std::vector<std::pair<TraceRecord, Index>> all;
+  std::multimap<std::pair<device::Nanos, std::uint64_t>, std::string> lines;
   std::string text;
   for (const Index task : tasks_of(state)) {
     const std::vector<TraceRecord> records = records_of(state, task);
-    for (const TraceRecord& record : records) all.emplace_back(record, task);
+    for (const TraceRecord& record : records) {
+      lines.emplace(
+          std::pair(record.begin, record.order),
+          fmt::format("{:12.6f} {:<24} {:{}}{}\n",
+                      std::chrono::duration<double>(record.begin).count(), task_label(state, task),
+                      "", 2 * record.depth, describe_call(record)));
+    }
     if (const std::uint64_t dropped = state.traces[task].written - records.size()) {
       text += fmt::format("# The first {} of {} are no longer held.\n", count_of(dropped, "record"),
                           task_label(state, task));
@@ -164,13 +171,7 @@ std::string describe_trace(const device::Rig& rig) {
     text += fmt::format("# The records of {} are no longer held.\n",
                         count_of(dropped, "earlier thread"));
   }
-  std::ranges::stable_sort(
-      all, {}, [](const auto& pair) { return std::pair(pair.first.begin, pair.first.order); });
-  for (const auto& [record, task] : all) {
-    text += fmt::format("{:12.6f} {:<24} {:{}}{}\n",
-                        std::chrono::duration<double>(record.begin).count(),
-                        task_label(state, task), "", 2 * record.depth, describe_call(record));
-  }
+  for (const auto& [when, line] : lines) text += line;
   return text;
 }
 

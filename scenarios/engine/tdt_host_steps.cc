@@ -30,8 +30,8 @@ std::string describe(const tdt::Problem& problem) {
       problem.error.message);
 }
 
-std::string describe(const std::variant<tdt::Output, tdt::Problem>& delivery) {
-  return std::visit([](const auto& either) { return describe(either); }, delivery);
+std::string describe(const tl::expected<tdt::Output, tdt::Problem>& delivery) {
+  return delivery ? describe(*delivery) : describe(delivery.error());
 }
 
 Result<tdt::Consumer> print_to_text_file(const Folder& folder, const std::string& name) {
@@ -55,8 +55,9 @@ Result<> compare_total(std::string_view name, bool is_given, std::uint64_t expec
 TdtHostSteps::TdtHostSteps(Actor& actor)
     : actor_(actor),
       arrival_(actor.scheduler()),
-      receiver_(actor.cann(), actor.scheduler(),
-                [this](const tdt::Problem& problem) { deliver(problem.channel, problem); }) {}
+      receiver_(actor.cann(), actor.scheduler(), [this](const tdt::Problem& problem) {
+        deliver(problem.channel, tl::unexpected(problem));
+      }) {}
 
 void TdtHostSteps::deliver(const std::string& channel, Delivery delivery) {
   {
@@ -76,7 +77,7 @@ Result<TdtHostSteps::Delivery> TdtHostSteps::take(const std::string& channel) {
   std::deque<Delivery>& deliveries = inboxes_[channel].deliveries;
   if (deliveries.empty())
     return fail("the channel {} is not open, and delivered nothing more", quote(channel));
-  Delivery delivery = std::move(deliveries.front());
+  Result<Delivery> delivery(tl::in_place, std::move(deliveries.front()));
   deliveries.pop_front();
   return delivery;
 }
@@ -127,12 +128,11 @@ Result<Action> TdtHostSteps::prepare_expect(const scenario::TdtExpect& step) {
   NPURIG_ASSIGN(auto tensors, make_tensors(step.tensor(), actor_.stage().script.folder));
   return [this, &step,
           expected = std::make_shared<std::vector<Tensor>>(std::move(tensors))]() -> Result<> {
-    NPURIG_ASSIGN(const Delivery delivery, take(step.channel()));
-    const auto* output = std::get_if<tdt::Output>(&delivery);
-    if (output == nullptr || (step.has_name() && output->name != step.name())) {
+    NPURIG_ASSIGN(const Delivery output, take(step.channel()));
+    if (!output || (step.has_name() && output->name != step.name())) {
       return fail("expected {}, but got {}",
                   step.has_name() ? "the output " + quote(step.name()) : "an output",
-                  describe(delivery));
+                  describe(output));
     }
     if (expected->empty()) return {};
     const Result<> compared = compare_tensors("item", views_of(*expected), views_of(output->items));
@@ -145,8 +145,7 @@ Result<Action> TdtHostSteps::prepare_expect(const scenario::TdtExpect& step) {
 Result<> TdtHostSteps::expect_problem(const scenario::TdtExpectProblem& step) {
   NPURIG_ASSIGN(const Delivery delivery, take(step.channel()));
   const std::string text = describe(delivery);
-  if (std::holds_alternative<tdt::Problem>(delivery) &&
-      text.find(step.contains()) != std::string::npos) {
+  if (!delivery && text.find(step.contains()) != std::string::npos) {
     return {};
   }
   return fail("expected a problem that mentions {}, but got {}", quote(step.contains()), text);

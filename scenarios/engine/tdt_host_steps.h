@@ -4,7 +4,6 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <variant>
 
 #include "scenarios/engine/actor.h"
 #include "system/tdt/receiver.h"
@@ -24,7 +23,7 @@ class TdtHostSteps {
   Result<> finish();
 
  private:
-  using Delivery = std::variant<tdt::Output, tdt::Problem>;
+  using Delivery = tl::expected<tdt::Output, tdt::Problem>;
   struct Inbox {
     std::deque<Delivery> deliveries;
     bool open = false;
