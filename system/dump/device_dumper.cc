@@ -10,13 +10,13 @@
 #include "aicpu_sched/aicpu_schedule/aicpusd_info.h"
 #include "system/base/text.h"
 #include "system/format/dump_file.h"
+#include "system/format/dump_folder.h"
 #include "system/format/dump_protocol.h"
 
 namespace npurig::dump {
 namespace {
 
 // The host accepts a dump before it writes it, so what it could not write has to be refused here.
-constexpr std::size_t kLongestNameBytes = 255;
 constexpr std::size_t kLongestPathBytes = 4095;
 
 static_assert(sizeof(event_sync_msg) + sizeof(AICPUDumpUdfInfo) == kDumpMessageBytes);

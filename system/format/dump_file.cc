@@ -11,7 +11,6 @@ namespace {
 using dump_file::DumpData;
 
 constexpr std::string_view kVersion = "2.0";
-constexpr int kFormatNd = 2;
 constexpr std::string_view kNanoMagic = "ZZZZ";
 
 // Calls `visit` on each part that has bytes in the file, in the file's order, until one fails. The
@@ -36,28 +35,56 @@ constexpr bool kIsInput = std::is_same_v<Part, dump_file::OpInput>;
 template <class Part>
 constexpr bool kIsTensor = kIsInput<Part> || std::is_same_v<Part, dump_file::OpOutput>;
 
+// Unlike check_size, allows padding after the elements.
+Result<> check_entry(const TensorEntry& entry) {
+  NPURIG_TRY(element_count(entry.shape));
+  if (info(entry.type).bits == 0) return {};
+  NPURIG_ASSIGN(const std::uint64_t needed, byte_size(entry.type, entry.shape));
+  if (needed <= entry.size_bytes) return {};
+  return fail("{} needs {}, but has {}", describe(entry.type, entry.shape),
+              count_of(needed, "byte"), entry.size_bytes);
+}
+
 template <class Parts>
-Result<> add_tensors(std::string_view role, std::span<const TensorView> tensors, Parts& parts) {
-  for (const TensorView& tensor : tensors) {
-    if (const Result<> checked = check_size(tensor); !checked) {
+Result<> add_entries(std::string_view role, std::span<const TensorEntry> entries, Parts& parts) {
+  for (const TensorEntry& entry : entries) {
+    if (const Result<> checked = check_entry(entry); !checked) {
       return fail_in(fmt::format("{} {}", role, parts.size()), checked.error());
     }
     auto& part = *parts.Add();
-    if (tensor.type == DataType::kUndefined && tensor.shape.empty() && tensor.data.empty())
+    if (entry.type == DataType::kUndefined && entry.shape.empty() && entry.size_bytes == 0)
       continue;
-    part.set_data_type(info(tensor.type).dump_number);
-    part.set_format(kFormatNd);
-    part.mutable_shape()->mutable_dim()->Add(tensor.shape.begin(), tensor.shape.end());
-    part.set_size(tensor.data.size());
-    if (!tensor.data.empty())
-      part.set_address(reinterpret_cast<std::uintptr_t>(tensor.data.data()));
+    part.set_data_type(info(entry.type).dump_number);
+    part.set_format(static_cast<int>(entry.format));
+    part.mutable_shape()->mutable_dim()->Add(entry.shape.begin(), entry.shape.end());
+    for (const std::int64_t size : entry.original_shape)
+      part.mutable_original_shape()->add_dim(size);
+    part.set_sub_format(entry.groups);
+    part.set_size(entry.size_bytes);
+    part.set_address(entry.address);
   }
   return {};
 }
 
-Result<> check_header_size(std::size_t size_bytes) {
-  if (size_bytes >= 1 && size_bytes <= INT_MAX) return {};
-  return fail("the header has {} bytes, and must have 1 to {}", size_bytes, INT_MAX);
+Result<std::vector<TensorEntry>> entries_of(std::string_view role,
+                                            std::span<const TensorView> tensors) {
+  std::vector<TensorEntry> entries;
+  for (const TensorView& tensor : tensors) {
+    if (const Result<> checked = check_size(tensor); !checked) {
+      return fail_in(fmt::format("{} {}", role, entries.size()), checked.error());
+    }
+    const std::byte* start = tensor.data.empty() ? nullptr : tensor.data.data();
+    entries.push_back({.type = tensor.type,
+                       .shape = {tensor.shape.begin(), tensor.shape.end()},
+                       .size_bytes = tensor.data.size(),
+                       .address = reinterpret_cast<std::uintptr_t>(start)});
+  }
+  return entries;
+}
+
+Result<> check_header_size(std::size_t size_bytes, std::size_t limit_bytes) {
+  if (size_bytes >= 1 && size_bytes <= limit_bytes) return {};
+  return fail("the header has {} bytes, and must have 1 to {}", size_bytes, limit_bytes);
 }
 
 Result<> check_path(std::string_view path) {
@@ -69,7 +96,7 @@ Result<> check_path(std::string_view path) {
 }
 
 Result<DumpData> parse_header(std::string_view text) {
-  NPURIG_TRY(check_header_size(text.size()));
+  NPURIG_TRY(check_header_size(text.size(), INT_MAX));
   DumpData header;
   if (!header.ParseFromArray(text.data(), static_cast<int>(text.size()))) {
     return fail("the header is not a valid DumpData message");
@@ -109,11 +136,21 @@ void append_counted(std::string& buffer, std::string_view text) {
   buffer.append(text_of(object_bytes(length))).append(text);
 }
 
-Result<StoredTensor> stored_tensor(int dump_number, const dump_file::Shape& shape, ByteView data) {
-  const std::optional<DataType> type = data_type_from_dump(dump_number);
-  if (!type) return fail("the data type {} is unknown", dump_number);
-  StoredTensor tensor{
-      .type = *type, .shape = {shape.dim().begin(), shape.dim().end()}, .data = data};
+Shape shape_of(const dump_file::Shape& shape) { return {shape.dim().begin(), shape.dim().end()}; }
+
+template <class Part>
+Result<StoredTensor> stored_tensor(const Part& part, ByteView data) {
+  const std::optional<DataType> type = data_type_from_dump(part.data_type());
+  if (!type) return fail("the data type {} is unknown", part.data_type());
+  StoredTensor tensor{.type = *type,
+                      .shape = shape_of(part.shape()),
+                      .data = data,
+                      .format = Format{part.format()},
+                      .original_shape = shape_of(part.original_shape()),
+                      .groups = part.sub_format()};
+  if constexpr (!kIsInput<Part>) {
+    if (part.has_original_op()) tensor.original_format = Format{part.original_op().format()};
+  }
   const Result<std::uint64_t> needed = byte_size(tensor.type, tensor.shape);
   if (needed && *needed < data.size()) tensor.data = data.first(*needed);
   NPURIG_TRY(check_size(tensor.view()));
@@ -122,19 +159,33 @@ Result<StoredTensor> stored_tensor(int dump_number, const dump_file::Shape& shap
 
 }  // namespace
 
+Result<std::string> encode_header(const Header& header) {
+  DumpData message;
+  message.set_version(std::string(kVersion));
+  message.set_dump_time(header.time_us);
+  message.set_op_name(header.op_name);
+  NPURIG_TRY(add_entries("input", header.inputs, *message.mutable_input()));
+  NPURIG_TRY(add_entries("output", header.outputs, *message.mutable_output()));
+  NPURIG_TRY(check_header_size(message.ByteSizeLong(), kLargestHeaderBytes));
+  return message.SerializeAsString();
+}
+
+Result<std::string> encode_udf_header(std::string_view op_name, std::uint64_t time_us,
+                                      std::span<const TensorView> inputs,
+                                      std::span<const TensorView> outputs) {
+  Header header{.op_name = std::string(op_name), .time_us = time_us};
+  NPURIG_ASSIGN(header.inputs, entries_of("input", inputs));
+  NPURIG_ASSIGN(header.outputs, entries_of("output", outputs));
+  return encode_header(header);
+}
+
 Result<std::string> encode_request(std::string_view op_name, std::uint64_t time_us,
                                    std::span<const TensorView> inputs,
                                    std::span<const TensorView> outputs, std::string_view path) {
   NPURIG_TRY(check_path(path));
-  DumpData header;
-  header.set_version(std::string(kVersion));
-  header.set_dump_time(time_us);
-  header.set_op_name(std::string(op_name));
-  NPURIG_TRY(add_tensors("input", inputs, *header.mutable_input()));
-  NPURIG_TRY(add_tensors("output", outputs, *header.mutable_output()));
-  NPURIG_TRY(check_header_size(header.ByteSizeLong()));
+  NPURIG_ASSIGN(const std::string header, encode_udf_header(op_name, time_us, inputs, outputs));
   std::string buffer;
-  append_counted(buffer, header.SerializeAsString());
+  append_counted(buffer, header);
   append_counted(buffer, path);
   return buffer;
 }
@@ -184,16 +235,23 @@ Result<ParsedFile> parse_file(ByteView content) {
   if (text_of(content).starts_with(kNanoMagic)) {
     return fail("the file is in the nano dump format, which is not supported");
   }
-  NPURIG_ASSIGN(const DumpData header, take_counted(content, "header").and_then(parse_header));
+  NPURIG_ASSIGN(const std::string_view text, take_counted(content, "header"));
+  NPURIG_TRY(check_header_size(text.size(), kLargestHeaderBytes));
+  NPURIG_ASSIGN(const DumpData header, parse_header(text));
   ParsedFile file{.op_name = header.op_name(), .time_us = header.dump_time()};
   NPURIG_TRY(for_each_part(header, [&]<class Part>(const Part& part) -> Result<> {
-    NPURIG_ASSIGN([[maybe_unused]] const ByteView data, take(content, part.size()));
+    NPURIG_ASSIGN(const ByteView data, take(content, part.size()));
     if constexpr (kIsTensor<Part>) {
-      NPURIG_ASSIGN(StoredTensor tensor, stored_tensor(part.data_type(), part.shape(), data));
+      NPURIG_ASSIGN(StoredTensor tensor, stored_tensor(part, data));
       (kIsInput<Part> ? file.inputs : file.outputs).push_back(std::move(tensor));
+    } else {
+      (std::is_same_v<Part, dump_file::OpBuffer> ? file.buffers : file.spaces).push_back(data);
     }
     return {};
   }));
+  for (const auto& attribute : header.attr()) {
+    file.attributes.emplace_back(attribute.name(), attribute.value());
+  }
   return file;
 }
 

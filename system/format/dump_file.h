@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,9 +14,40 @@
 #include "system/base/bytes.h"
 #include "system/base/files.h"
 #include "system/base/result.h"
+#include "system/tensor/format.h"
 #include "system/tensor/tensor.h"
 
 namespace npurig::dump {
+
+// A file's header is refused above this size, since parsing it takes a multiple of that in memory.
+constexpr std::size_t kLargestHeaderBytes = 2 << 20;
+
+// What a header says of one tensor. With no type, shape or bytes it is a placeholder, which keeps
+// the slot of an absent tensor.
+struct TensorEntry {
+  DataType type = DataType::kUndefined;
+  Format format = Format::kNd;
+  Shape shape;              // As stored.
+  Shape original_shape;     // As the model sees it. Left out of the header if empty.
+  std::int32_t groups = 0;  // The header's sub_format: the groups of a convolution's filter.
+  std::uint64_t size_bytes = 0;
+  std::uint64_t address = 0;
+};
+
+struct Header {
+  std::string op_name;
+  std::uint64_t time_us = 0;
+  std::vector<TensorEntry> inputs;
+  std::vector<TensorEntry> outputs;
+};
+
+// Serialised, for write_file. Fails for a tensor with fewer bytes than its shape needs.
+Result<std::string> encode_header(const Header& header);
+
+// The header that encode_request makes: every tensor is ND, and has its address.
+Result<std::string> encode_udf_header(std::string_view op_name, std::uint64_t time_us,
+                                      std::span<const TensorView> inputs,
+                                      std::span<const TensorView> outputs);
 
 // Where a request says that the bytes of one tensor are.
 struct Extent {
@@ -49,7 +81,14 @@ struct StoredTensor {
   DataType type = DataType::kUndefined;
   Shape shape;
   ByteView data;  // Borrowed from the file's content.
+  Format format = Format::kNd;
+  Shape original_shape;                   // Empty if the header has none. Not checked.
+  std::optional<Format> original_format;  // Only an output can have one.
+  std::int32_t groups = 0;
 
+  [[nodiscard]] bool is_placeholder() const {
+    return type == DataType::kUndefined && shape.empty() && data.empty();
+  }
   [[nodiscard]] TensorView view() const { return {.type = type, .shape = shape, .data = data}; }
 };
 
@@ -58,6 +97,9 @@ struct ParsedFile {
   std::uint64_t time_us = 0;
   std::vector<StoredTensor> inputs;
   std::vector<StoredTensor> outputs;
+  std::vector<ByteView> buffers;  // Of the L1 cache.
+  std::vector<ByteView> spaces;
+  std::vector<std::pair<std::string, std::string>> attributes;
 };
 
 // Refuses a truncated file, or a header that declares more than the file holds. Also refuses

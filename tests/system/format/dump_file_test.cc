@@ -176,6 +176,30 @@ TEST(DumpFile, RefusalsNameThePart) {
   EXPECT_THAT(error_of(dump::parse_file(bytes_of("ZZZZ...."))), HasSubstr("nano"));
 }
 
+TEST(DumpFile, KeepsTheLayoutOfAnOpsTensors) {
+  dump::Header header{.op_name = "conv",
+                      .time_us = 9,
+                      .inputs = {{}, {kInt8, Format::kFractalZ, {1, 2}, {3, 4}, 5, 2}}};
+  const std::string content = counted(must(dump::encode_header(header))) + "ab";
+  const dump::ParsedFile file = must(dump::parse_file(bytes_of(content)));
+  EXPECT_TRUE(file.inputs.at(0).is_placeholder());
+  const dump::StoredTensor& filter = file.inputs.at(1);
+  EXPECT_EQ(
+      std::tuple(format_name(filter.format), filter.shape, filter.original_shape, filter.groups),
+      std::tuple("FRACTAL_Z", Shape{1, 2}, Shape{3, 4}, 5));
+  header.inputs[1].size_bytes = 1;
+  EXPECT_EQ(error_of(dump::encode_header(header)), "input 1: int8[1, 2] needs 2 bytes, but has 1");
+}
+
+TEST(DumpFile, AHugeHeaderIsNeitherWrittenNorParsed) {
+  const std::string name(dump::kLargestHeaderBytes, 'x');
+  EXPECT_THAT(error_of(dump::encode_header({.op_name = name})),
+              HasSubstr("must have 1 to 2097152"));
+  DumpData header;
+  header.set_op_name(name);
+  EXPECT_THAT(file_refusal(header, ""), HasSubstr("must have 1 to 2097152"));
+}
+
 std::string summary_of(const dump::ParsedFile& file) {
   std::string text;
   for (const auto& tensor : file.inputs) text += describe(tensor.type, tensor.shape) + " ";
