@@ -4,20 +4,16 @@
 
 #include <algorithm>
 #include <array>
-#include <mutex>
+#include <climits>
 #include <utility>
 
 #include "aicpu_sched/aicpu_schedule/aicpusd_info.h"
 #include "system/base/text.h"
 #include "system/format/dump_file.h"
-#include "system/format/dump_folder.h"
 #include "system/format/dump_protocol.h"
 
 namespace npurig::dump {
 namespace {
-
-// The host accepts a dump before it writes it, so what it could not write has to be refused here.
-constexpr std::size_t kLongestPathBytes = 4095;
 
 static_assert(sizeof(event_sync_msg) + sizeof(AICPUDumpUdfInfo) == kDumpMessageBytes);
 
@@ -45,8 +41,9 @@ Result<Reply> send_and_wait(Cann& cann, std::uint32_t device, const Event& event
                         .policy = ONLY};
   event_proc_result body{};
   event_reply reply{.buf = reinterpret_cast<char*>(&body), .buf_len = sizeof body};
-  NPURIG_TRY(NPURIG_CALL(cann, halEschedSubmitEventSync, device, &summary,
-                         static_cast<int>(event.timeout.count()), &reply));
+  NPURIG_TRY(NPURIG_CALL(
+      cann, halEschedSubmitEventSync, device, &summary,
+      static_cast<int>(std::clamp<std::int64_t>(event.timeout.count(), 1, INT_MAX)), &reply));
   return Reply{.length_bytes = reply.reply_len, .body = body};
 }
 
@@ -75,70 +72,30 @@ bool is_unsent(int code) {
          code == DRV_ERROR_NOT_SUPPORT;
 }
 
-Result<std::string> file_path(const Settings& settings, const Request& request,
-                              std::uint64_t time_us) {
-  if (settings.folder.empty()) return fail("no dump folder is set");
-  if (request.op_name.empty()) return fail("the op name is empty");
-  if (request.op_name.size() > kLongestNameBytes) {
-    return fail("the op name has {} bytes, and a folder's name can have at most {}",
-                request.op_name.size(), kLongestNameBytes);
-  }
-  std::string name = request.op_name;
-  std::ranges::replace_if(
-      name,
-      [](unsigned char c) { return c <= ' ' || c == 0x7F || c == '/' || c == '\\' || c == '.'; },
-      '_');
-  std::string path = fmt::format("{}{}{}/{}/0/{}/{}.{}", settings.folder,
-                                 settings.folder.ends_with('/') ? "" : "/", settings.device, name,
-                                 request.step, name, time_us);
-  if (path.size() > kLongestPathBytes) {
-    return fail("the path has {} bytes, and the host takes at most {}", path.size(),
-                kLongestPathBytes);
-  }
-  return path;
-}
-
 }  // namespace
 
 DeviceDumper::DeviceDumper(Cann& cann, Scheduler& scheduler, Settings settings)
-    : cann_(cann),
-      scheduler_(scheduler),
-      settings_(std::move(settings)),
-      mutex_(scheduler, "its turn to dump") {}
+    : Dumper(scheduler, std::move(settings)), cann_(cann) {}
 
-Result<std::string> DeviceDumper::dump(Request request) {
-  const std::scoped_lock lock(mutex_);
-  Result<std::string> path = dump_locked(request);
-  if (path) return path;
-  return fail_in(fmt::format("dump of {} at step {}", quote(request.op_name), request.step),
-                 path.error());
-}
-
-Result<std::string> DeviceDumper::dump_locked(Request& request) {
-  if (request.inputs.empty() && request.outputs.empty()) {
-    return fail("there are no inputs and no outputs");
-  }
-  // The host appends to a file that exists, and the clock may stand still or go back.
-  const auto now_us = static_cast<std::uint64_t>(scheduler_.time_since_1970().count());
-  const std::uint64_t time_us = std::max(now_us, last_time_us_ + 1);
-  NPURIG_ASSIGN(std::string path, file_path(settings_, request, time_us));
+Result<std::string> DeviceDumper::deliver(Request& request) {
+  NPURIG_ASSIGN(Destination destination, next_destination(request));
   NPURIG_ASSIGN(const std::string encoded,
-                encode_request(request.op_name, time_us, request.inputs, request.outputs, path));
-  last_time_us_ = time_us;
+                encode_request(request.op_name, destination.time_us, request.inputs,
+                               request.outputs, destination.path));
 
   if (service_pid_ == 0) {
     const Result<> started = start_service();
     if (!started) return fail_in("cannot start the dump thread", started.error());
   }
-  NPURIG_ASSIGN(OwnedMbuf buffer, OwnedMbuf::allocate(cann_, settings_.device, encoded.size()));
+  NPURIG_ASSIGN(OwnedMbuf buffer, OwnedMbuf::allocate(cann_, settings().device, encoded.size()));
   copy_bytes(bytes_of(encoded), buffer.data().data());
   NPURIG_TRY(submit({.buffer = std::move(buffer), .memory = std::move(request.memory)}));
-  return path;
+  return std::move(destination.path);
 }
 
 Result<> DeviceDumper::start_service() {
   const halQueryDevpidInfo query{
-      .hostpid = settings_.host_pid, .devid = settings_.device, .proc_type = DEVDRV_PROCESS_CP1};
+      .hostpid = settings().host_pid, .devid = settings().device, .proc_type = DEVDRV_PROCESS_CP1};
   pid_t pid = 0;
   NPURIG_TRY(NPURIG_CALL(cann_, halQueryDevpid, query, &pid));
   if (pid <= 0) return fail("halQueryDevpid gave {}, which is not a process id", pid);
@@ -148,7 +105,7 @@ Result<> DeviceDumper::start_service() {
                     .subevent = kStartSubevent,
                     .message = message,
                     .timeout = kStartTimeout};
-  NPURIG_TRY(send_and_wait(cann_, settings_.device, event).and_then(check_reply));
+  NPURIG_TRY(send_and_wait(cann_, settings().device, event).and_then(check_reply));
   service_pid_ = pid;
   return {};
 }
@@ -163,8 +120,8 @@ Result<> DeviceDumper::submit(Loan loan) {
                     .group = kDumpGroup,
                     .subevent = kDumpSubevent,
                     .message = message,
-                    .timeout = kDumpTimeout};
-  const Result<Reply> reply = send_and_wait(cann_, settings_.device, event);
+                    .timeout = settings().timeout};
+  const Result<Reply> reply = send_and_wait(cann_, settings().device, event);
   if (!reply) {
     if (is_receiver_missing(reply.error().code)) service_pid_ = 0;
     if (!is_unsent(reply.error().code)) unanswered_.push_back(std::move(loan));

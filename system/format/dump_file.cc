@@ -1,5 +1,6 @@
 #include "system/format/dump_file.h"
 
+#include <algorithm>
 #include <climits>
 
 #include "proto/dump_data.pb.h"
@@ -74,6 +75,10 @@ Result<std::vector<TensorEntry>> entries_of(std::string_view role,
       return fail_in(fmt::format("{} {}", role, entries.size()), checked.error());
     }
     const std::byte* start = tensor.data.empty() ? nullptr : tensor.data.data();
+    if (start == nullptr && !tensor.data.empty()) {
+      return fail("{} {}: it has {}, but no address", role, entries.size(),
+                  count_of(tensor.data.size(), "byte"));
+    }
     entries.push_back({.type = tensor.type,
                        .shape = {tensor.shape.begin(), tensor.shape.end()},
                        .size_bytes = tensor.data.size(),
@@ -229,6 +234,13 @@ Result<> write_file(std::string_view header, std::span<const ByteView> payloads,
   NPURIG_TRY(file.write(bytes_of(start)));
   for (const ByteView payload : payloads) NPURIG_TRY(file.write(payload));
   return {};
+}
+
+bool starts_like_a_dump(ByteView content) {
+  // Field 1, of 3 bytes, follows the length.
+  const std::string_view header =
+      text_of(content).substr(std::min(content.size(), sizeof(std::uint64_t)));
+  return header.starts_with(fmt::format("\x0a\x03{}", kVersion));
 }
 
 Result<ParsedFile> parse_file(ByteView content) {

@@ -102,6 +102,9 @@ struct ParsedFile {
   std::vector<std::pair<std::string, std::string>> attributes;
 };
 
+// Whether a header's version stands where it would in a dump file. The format has no magic number.
+bool starts_like_a_dump(ByteView content);
+
 // Refuses a truncated file, or a header that declares more than the file holds. Also refuses
 // an unknown data type, and a tensor with fewer bytes than its shape needs. Padding after a
 // tensor's elements and bytes after the last part are skipped, as the vendor's converter skips
