@@ -1,4 +1,4 @@
-add_library(npurig_format STATIC dump_folder.cc dump_overflow.cc tdt_entry.cc)
+add_library(npurig_format STATIC dump_folder.cc dump_layout.cc dump_overflow.cc tdt_entry.cc)
 target_link_libraries(npurig_format PUBLIC npurig_tensor)
 
 add_library(npurig_dump_file STATIC dump_file.cc)

@@ -17,6 +17,11 @@ Tensor as_stored_in_npy(const TensorView& tensor);
 // widens as above, in small blocks. Fails if the bytes do not match the shape.
 Result<> write_npy(const TensorView& tensor, NewFile& file);
 
+// The same in steps, for a tensor that is never whole in memory: the header, and then pieces of
+// whole elements that add up to the shape. For an opaque type the shape is the count of bytes.
+Result<> write_npy_header(DataType type, std::span<const std::int64_t> shape, NewFile& file);
+Result<> write_npy_elements(DataType type, ByteView elements, NewFile& file);
+
 // Parses the content of a file of version 1, 2 or 3, in either byte order and either array order.
 // The result is little-endian and in C order. A size that the content does not bear out is refused
 // before anything is allocated, and so are bytes after the array.

@@ -54,7 +54,7 @@ void widen(DataType type, ByteView source, std::byte* target) {
 }
 
 // Everything before the elements.
-std::string file_header(const npy::NamedType& type, const Shape& shape) {
+std::string file_header(const npy::NamedType& type, std::span<const std::int64_t> shape) {
   std::string dictionary = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': (",
                                        info(type.type).bits == 8 ? '|' : '<', type.code);
   for (const std::int64_t size : shape) dictionary += fmt::format("{},", size);
@@ -86,14 +86,22 @@ Tensor as_stored_in_npy(const TensorView& tensor) {
 
 Result<> write_npy(const TensorView& tensor, NewFile& file) {
   NPURIG_TRY(check_size(tensor));
-  NPURIG_TRY(file.write(bytes_of(file_header(stored_type(tensor.type), stored_shape(tensor)))));
-  if (!is_widened(tensor.type)) return file.write(tensor.data);
+  NPURIG_TRY(write_npy_header(tensor.type, stored_shape(tensor), file));
+  return write_npy_elements(tensor.type, tensor.data, file);
+}
 
-  const std::size_t width = number_bytes(tensor.type);
-  Bytes block(std::min(kBlockNumbers, tensor.data.size() / width) * sizeof(float));
-  for (ByteView rest = tensor.data; !rest.empty();) {
+Result<> write_npy_header(DataType type, std::span<const std::int64_t> shape, NewFile& file) {
+  return file.write(bytes_of(file_header(stored_type(type), shape)));
+}
+
+Result<> write_npy_elements(DataType type, ByteView elements, NewFile& file) {
+  if (!is_widened(type)) return file.write(elements);
+
+  const std::size_t width = number_bytes(type);
+  Bytes block(std::min(kBlockNumbers, elements.size() / width) * sizeof(float));
+  for (ByteView rest = elements; !rest.empty();) {
     const std::size_t count = std::min(kBlockNumbers, rest.size() / width);
-    widen(tensor.type, rest.first(count * width), block.data());
+    widen(type, rest.first(count * width), block.data());
     NPURIG_TRY(file.write(block.view().first(count * sizeof(float))));
     rest = rest.subspan(count * width);
   }

@@ -1,5 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_executable(npurig_bench command_bench.cc)
-target_link_libraries(npurig_bench PRIVATE benchmark::benchmark_main npurig_test_support)
-add_dependencies(npurig_bench npurig)
+add_executable(npurig_bench command_bench.cc dump_bench.cc)
+target_link_libraries(npurig_bench PRIVATE benchmark::benchmark_main npurig_test_support
+                                           npurig_dump_file)
+add_dependencies(npurig_bench npudump npurig)

@@ -1,1 +1,4 @@
-npurig_add_test(tensor_test SOURCES elements_test.cc npy_test.cc LIBRARIES npurig_tensor)
+find_package(hwy REQUIRED)
+
+npurig_add_test(tensor_test SOURCES elements_test.cc layout_test.cc npy_test.cc statistics_test.cc
+                LIBRARIES npurig_format npurig_statistics hwy::hwy)
