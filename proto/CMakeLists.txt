@@ -23,7 +23,7 @@ function(npurig_add_schema target runtime)
   target_link_libraries(${target} PUBLIC ${runtime})
 endfunction()
 
-npurig_add_schema(npurig_file_schemas protobuf::libprotobuf-lite dump_data print)
+npurig_add_schema(npurig_file_schemas protobuf::libprotobuf-lite device_script dump_data print)
 
 # Scenarios name result codes as the headers do, so that enum is made from the same tables.
 set(code_tables abi/include/npurig/acl_codes.def abi/include/npurig/driver_codes.def)

@@ -3,8 +3,10 @@
 #include <thread>
 
 #include "emulator/aicpu/dump_service.h"
+#include "emulator/aicpu/stream_worker.h"
 #include "emulator/device/call.h"
 #include "emulator/device/findings.h"
+#include "emulator/device/routes.h"
 #include "emulator/device/sync_events.h"
 #include "emulator/device/tasks.h"
 #include "system/format/dump_protocol.h"
@@ -16,16 +18,11 @@ using device::Index;
 using device::ReceivedEvent;
 using device::Txn;
 
-Services::Services(device::Rig& rig, Index process, Folder actor_files)
-    : rig_(rig), process_(process), actor_files_(std::move(actor_files)) {}
-
 void Services::start(Index task) {
-  run_as(task, [this](Caller& caller) { serve_control_events(caller); });
+  run_as(task, [this](Caller& caller) { serve_inbox(caller); });
 }
 
-void Services::stop_writing() { writing_.lock(); }
-
-void Services::run_as(Index task, std::function<void(Caller&)> service) {
+void Services::run_as(Index task, Service service) {
   std::thread([this, task, service = std::move(service)] {
     Caller caller{.rig = rig_, .process = process_, .task = task, .side = device::Side::kDevice};
     begin_task(caller);
@@ -34,15 +31,44 @@ void Services::run_as(Index task, std::function<void(Caller&)> service) {
   }).detach();
 }
 
-void Services::serve_control_events(Caller& caller) {
+void Services::start_thread(Txn& txn, std::string_view name, Service service) {
+  const Index task =
+      add_task(txn, process_, device::Side::kDevice, {.actor = kActor, .thread = name});
+  if (task == 0)
+    return report(txn, device::Severity::kError, "limit", "there are too many threads");
+  run_as(task, std::move(service));
+}
+
+void Services::start_requested(Caller& caller, const ReceivedEvent& request) {
+  Txn txn(caller);
+  if (static_cast<device::Service>(request.info.comm.subevent_id) == device::Service::kStream) {
+    return start_thread(
+        txn, fmt::format("stream {}", txn.state().streams[request.subject.index].id.get()),
+        [this, stream = request.subject](Caller& worker) {
+          serve_stream(worker, workshop_, stream);
+        });
+  }
+  start_thread(txn, "routes", [](Caller& router) {
+    Txn routing(router);
+    while (true) {
+      if (!forward_entries(routing))
+        wait(routing, routing.state().routing_bell, device::kNever, {"an entry"});
+    }
+  });
+}
+
+void Services::serve_inbox(Caller& caller) {
   while (true) {
     const ReceivedEvent request = [&] {
       Txn txn(caller);
       return take_served_event(txn);
     }();
     const event_info& event = request.info;
-    if (event.comm.event_id == dump::kEventId && event.comm.subevent_id == dump::kStartSubevent &&
-        event.priv.msg_len >= sizeof(event_sync_msg)) {
+    if (request.target.index == 0) {
+      start_requested(caller, request);
+    } else if (event.comm.event_id == dump::kEventId &&
+               event.comm.subevent_id == dump::kStartSubevent &&
+               event.priv.msg_len >= sizeof(event_sync_msg)) {
       start_dump_service(caller, request);
       reply(caller, request, 0);
     } else {
@@ -62,14 +88,10 @@ void Services::start_dump_service(Caller& caller, const ReceivedEvent& request) 
       register_thread(txn, scheduler, address) != DRV_ERROR_NONE) {
     return;
   }
-  const std::string name = fmt::format("dump on device {}", request.device);
-  const Index task =
-      add_task(txn, process_, device::Side::kDevice, {.actor = kActor, .thread = name});
-  if (task == 0)
-    return report(txn, device::Severity::kError, "limit", "there are too many threads");
-  run_as(task, [this, target = request.target, address](Caller& worker) {
-    DumpService(worker, actor_files_, writing_).serve(target, address);
-  });
+  start_thread(txn, fmt::format("dump on device {}", request.device),
+               [this, target = request.target, address](Caller& worker) {
+                 serve_dumps(worker, workshop_, target, address);
+               });
 }
 
 void reply(Caller& caller, const ReceivedEvent& request, std::int32_t verdict) {

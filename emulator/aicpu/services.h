@@ -2,11 +2,10 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <string_view>
 
+#include "emulator/aicpu/workshop.h"
 #include "emulator/device/events.h"
-#include "system/base/files.h"
 
 namespace npurig::aicpu {
 
@@ -16,24 +15,24 @@ constexpr std::string_view kActor = "aicpu";
 // Lives as long as its process, and so do its threads.
 class Services {
  public:
-  // Dumps that scenario actors ask for are confined to `actor_files`.
-  Services(device::Rig& rig, device::Index process, Folder actor_files);
+  Services(device::Rig& rig, device::Index process, Workshop& workshop)
+      : rig_(rig), process_(process), workshop_(workshop) {}
 
   // Starts a thread as `task`, which answers control events and starts the other services.
   void start(device::Index task);
 
-  // Waits for a file that is being written, and lets no other begin.
-  void stop_writing();
-
  private:
-  void run_as(device::Index task, std::function<void(device::Caller&)> service);
-  void serve_control_events(device::Caller& caller);
+  using Service = std::function<void(device::Caller&)>;
+
+  void run_as(device::Index task, Service service);
+  void start_thread(device::Txn& txn, std::string_view name, Service service);
+  void serve_inbox(device::Caller& caller);
+  void start_requested(device::Caller& caller, const device::ReceivedEvent& request);
   void start_dump_service(device::Caller& caller, const device::ReceivedEvent& request);
 
   device::Rig& rig_;
   device::Index process_;
-  Folder actor_files_;
-  std::mutex writing_;
+  Workshop& workshop_;
 };
 
 // Answers a synchronous event with `verdict`, as the scheduler that it was sent to.

@@ -42,14 +42,15 @@ Result<> run(device::Index service_task, const std::string& output_folder) {
         {.name = "npurigd", .pid = getpid(), .role = device::Role::kDaemon, .side = caller.side});
     txn.set(txn.state().tasks[service_task].process, caller.process);
   }
-  aicpu::Services services(*rig, caller.process, std::move(actor_files));
+  aicpu::Workshop workshop(std::move(actor_files), Descriptor(kScriptDescriptor));
+  aicpu::Services services(*rig, caller.process, workshop);
   services.start(service_task);
 
   Clients clients(caller, segments, Descriptor(kSocketDescriptor));
   const Result<> served = clients.serve_until(stop);
   if (!served) fmt::print(stderr, "npurigd: {}\n", served.error().message);
   clients.end_all();
-  services.stop_writing();
+  workshop.stop_writing();
   {
     device::Txn txn(caller);
     check_quarantine(txn);

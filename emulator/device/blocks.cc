@@ -9,6 +9,13 @@
 #include "emulator/device/findings.h"
 #include "emulator/device/tables.h"
 
+// NOLINTBEGIN(readability-identifier-naming): AddressSanitizer's, and null in a process without it.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __asan_poison_memory_region(
+    const volatile void*, std::size_t);
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __asan_unpoison_memory_region(
+    const volatile void*, std::size_t);
+// NOLINTEND(readability-identifier-naming)
+
 namespace npurig::device {
 namespace {
 
@@ -143,13 +150,22 @@ void check_unwritten(Txn& txn, const Block& block) {
 
 }  // namespace
 
-Index open_budget(Txn& txn, std::uint64_t limit_bytes) {
+Index open_budget(Txn& txn, std::uint64_t limit_bytes, Index parent) {
+  Budget& source = txn.state().budgets[parent];
+  if (parent != 0 && limit_bytes > source.limit_bytes - source.used_bytes) return 0;
   const Index index = acquire(txn, txn.state().budgets);
   if (index == 0) return 0;
+  if (parent != 0) txn.add(source.used_bytes, limit_bytes);
   Budget& budget = txn.state().budgets[index];
   zero_fields(budget);
   budget.limit_bytes.initialize(limit_bytes);
+  budget.parent.initialize(parent);
   return index;
+}
+
+Index root_budget(const State& state, const Block& block) {
+  const Index parent = state.budgets[block.budget].parent;
+  return parent != 0 ? parent : block.budget.get();
 }
 
 void close_budget(Txn& txn, Index budget) {
@@ -160,6 +176,12 @@ void close_budget(Txn& txn, Index budget) {
 Index device_memory(Txn& txn, std::uint32_t device) {
   Cell<Index>& memory = txn.state().devices[device].memory;
   if (memory == 0) txn.set(memory, open_budget(txn, txn.rig().settings().device_memory_bytes));
+  return memory;
+}
+
+Index host_memory(Txn& txn) {
+  Cell<Index>& memory = txn.state().host_memory;
+  if (memory == 0) txn.set(memory, open_budget(txn, kArenaBytes));
   return memory;
 }
 
@@ -180,9 +202,11 @@ Index allocate_block(Txn& txn, const BlockRequest& request) {
   txn.set(block.references, 1);
   block.payload_offset.initialize(round_up(block.offset + lead, request.alignment));
   block.size_bytes.initialize(size);
+  block.allocations.initialize(block.allocations + 1);
   block.budget.initialize(request.budget);
   block.guarded.initialize(request.guarded);
   block.made.initialize(txn.caller().origin);
+  if (request.guarded) block.allocator.initialize(state.processes.ref(txn.caller().process));
   if (request.guarded) {
     for (const std::span<std::byte> guard : guards_of(txn.rig(), block)) fill(guard, kGuardByte);
   }
@@ -232,6 +256,21 @@ bool guards_intact(const Rig& rig, const Block& block) {
   return std::ranges::all_of(guards_of(rig, block), [](std::span<const std::byte> guard) {
     return first_other(guard, kGuardByte) == guard.size();
   });
+}
+
+void admit_payload(const Rig& rig, const Block& block) {
+  if (&__asan_unpoison_memory_region == nullptr) return;
+  const std::span<std::byte> payload = payload_of(rig, block);
+  if (block.guarded) {
+    for (const auto guard : guards_of(rig, block))
+      __asan_poison_memory_region(guard.data(), guard.size());
+  }
+  __asan_unpoison_memory_region(payload.data(), payload.size());
+}
+
+void forbid_payload(const Rig& rig, const Block& block) {
+  if (&__asan_poison_memory_region == nullptr) return;
+  __asan_poison_memory_region(payload_of(rig, block).data(), block.size_bytes);
 }
 
 Index block_at(const Rig& rig, std::uint64_t address) {

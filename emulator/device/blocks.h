@@ -8,14 +8,19 @@
 
 namespace npurig::device {
 
-// Returns 0 if there are too many.
-Index open_budget(Txn& txn, std::uint64_t limit_bytes);
+// Takes the limit out of `parent`, if there is one. Returns 0 if that has too little left, or there
+// are too many.
+Index open_budget(Txn& txn, std::uint64_t limit_bytes, Index parent = 0);
+
+// The budget of the group or device to which a block belongs, through its pool if it has one.
+Index root_budget(const State& state, const Block& block);
 
 // The budget is released as soon as none of it is in use.
 void close_budget(Txn& txn, Index budget);
 
-// The budget of a device's own memory, or 0 if it cannot be opened.
+// The budget of a device's own memory, or of the host's, or 0 if it cannot be opened.
 Index device_memory(Txn& txn, std::uint32_t device);
+Index host_memory(Txn& txn);
 
 struct BlockRequest {
   Index budget = 0;
@@ -49,6 +54,12 @@ bool guards_intact(const Rig& rig, const Block& block);
 
 // The block whose space holds `address`, whether it is in use or not, or 0.
 Index block_at(const Rig& rig, std::uint64_t address);
+
+// Tell this process's AddressSanitizer, if it has one, that a payload is now its own or no longer
+// is. Its shadow memory knows nothing of other processes, so each way of getting a block must say
+// so.
+void admit_payload(const Rig& rig, const Block& block);
+void forbid_payload(const Rig& rig, const Block& block);
 
 inline std::span<std::byte> payload_of(const Rig& rig, const Block& block) {
   return {rig.arena() + block.payload_offset, block.size_bytes};

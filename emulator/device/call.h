@@ -12,9 +12,12 @@
 namespace npurig::device {
 
 // An argument that differs from run to run, and so is left out of the trace.
+template <class T>
 struct Untraced {
-  int value;
-  operator int() const { return value; }
+  explicit Untraced(T given) : value(given) {}
+  operator T() const { return value; }
+
+  T value;
 };
 
 struct TracedValues {
@@ -86,17 +89,22 @@ auto make_call(Caller& caller, abi::Function function, abi::Reach reach, const T
                Body&& body) {
   using Returned = decltype(body());
   Call call(caller, function, reach, values);
-  const int injected = call.injected_code();
-  const Returned result = injected != 0 ? abi::failure<Returned>(injected) : body();
-  if constexpr (abi::kReturns<Returned> == abi::Returns::kCode) {
-    call.finish(result);
-  } else if constexpr (abi::kReturns<Returned> == abi::Returns::kPointer) {
-    // Null is an ordinary answer of a local call, and a failure of any other.
-    call.finish(result == nullptr && (injected != 0 || reach != abi::Reach::kLocal) ? -1 : 0);
-  } else {
+  [[maybe_unused]] const int injected = call.injected_code();
+  if constexpr (std::is_void_v<Returned>) {
+    body();
     call.finish(0);
+  } else {
+    const Returned result = injected != 0 ? abi::failure<Returned>(injected) : body();
+    if constexpr (abi::kReturns<Returned> == abi::Returns::kCode) {
+      call.finish(result);
+    } else if constexpr (abi::kReturns<Returned> == abi::Returns::kPointer) {
+      // Null is an ordinary answer of a local call, and a failure of any other.
+      call.finish(result == nullptr && (injected != 0 || reach != abi::Reach::kLocal) ? -1 : 0);
+    } else {
+      call.finish(0);
+    }
+    return result;
   }
-  return result;
 }
 
 // Notes in the trace that the caller begins the scenario step on `line`.

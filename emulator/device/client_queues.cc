@@ -5,6 +5,7 @@
 #include "emulator/device/call.h"
 #include "emulator/device/findings.h"
 #include "emulator/device/mbuf_records.h"
+#include "emulator/device/subscriptions.h"
 #include "emulator/device/tables.h"
 #include "emulator/device/tasks.h"
 #include "system/base/text.h"
@@ -38,7 +39,7 @@ class QueueWait {
   bool for_room() {
     Queue& queue = txn_.state().queues[ref_.index];
     while (is_full(queue)) {
-      if (!wait_once(queue.drained, "room in", queue.counters.refused_full)) return false;
+      if (!wait_once(QUEUE_F2NF_EVENT)) return false;
     }
     return true;
   }
@@ -50,18 +51,26 @@ class QueueWait {
         txn_.set(queue.asked_when_empty, true);
         txn_.notify(queue.drained);
       }
-      if (!wait_once(queue.filled, "an entry in", queue.counters.refused_empty)) return false;
+      note_found_empty(txn_, ref_.index);
+      if (!wait_once(QUEUE_ENQUE_EVENT)) return false;
     }
     drop_expired(txn_, ref_.index);
     return true;
   }
 
  private:
-  bool wait_once(WaitPoint& point, std::string_view reason, Cell<std::uint64_t>& refusals) {
-    if (!deadline_) deadline_ = txn_.rig().deadline_after(timeout_ms_);
-    if (timeout_ms_ == 0 ||
-        !wait(txn_, point, *deadline_, {.reason = reason, .queue = ref_.index})) {
-      txn_.add(refusals, 1);
+  bool wait_once(QUEUE_EVENT_TYPE awaited) {
+    State& state = txn_.state();
+    Queue& queue = state.queues[ref_.index];
+    const bool for_room = awaited == QUEUE_F2NF_EVENT;
+    // The driver waits by subscribing, which it cannot do if the process already has.
+    const bool may_wait =
+        timeout_ms_ != 0 &&
+        state.subscriptions[queue.subscriptions[awaited]].process != txn_.caller().process;
+    if (may_wait && !deadline_) deadline_ = txn_.rig().deadline_after(timeout_ms_);
+    if (!may_wait || !wait(txn_, for_room ? queue.drained : queue.filled, *deadline_,
+                           {.reason = for_room ? "room in" : "an entry in", .queue = ref_.index})) {
+      txn_.add(for_room ? queue.counters.refused_full : queue.counters.refused_empty, 1);
       return false;
     }
     return queue_exists() && txn_.state().queues[ref_.index].resets == resets_;
@@ -106,7 +115,7 @@ drvError_t enqueue_copy(Caller& caller, QueueAddress address, const Scattered& s
   const std::uint64_t size_bytes = total_bytes(source);
   Txn txn(caller);
   State& state = txn.state();
-  const auto [index, error] = find_queue(txn, address);
+  const auto [index, error] = find_queue(txn, address, Deployment::kClient);
   if (index == 0) return error;
   Queue& queue = state.queues[index];
   QueueWait waiting(txn, index, timeout_ms);
@@ -150,7 +159,7 @@ drvError_t dequeue_copy(Caller& caller, QueueAddress address, const Scattered& t
   const std::uint64_t room_bytes = total_bytes(target);
   Txn txn(caller);
   State& state = txn.state();
-  const auto [index, error] = find_queue(txn, address);
+  const auto [index, error] = find_queue(txn, address, Deployment::kClient);
   if (index == 0) return error;
   if (!QueueWait(txn, index, timeout_ms).for_entry()) return DRV_ERROR_QUEUE_EMPTY;
 
@@ -164,6 +173,7 @@ drvError_t dequeue_copy(Caller& caller, QueueAddress address, const Scattered& t
     return DRV_ERROR_INVALID_VALUE;
   }
   const Index entry = pop_entry(txn, index);
+  admit_payload(caller.rig, state.blocks[state.mbufs[entry].block]);
   const ByteView context =
       private_info_of(caller.rig, entry)
           .first(std::min<std::size_t>(state.mbufs[entry].context_bytes, target.context.size()));
@@ -185,7 +195,7 @@ drvError_t peek_length(Caller& caller, QueueAddress address, std::uint64_t& leng
                        int timeout_ms) {
   Txn txn(caller);
   const State& state = txn.state();
-  const auto [index, error] = find_queue(txn, address);
+  const auto [index, error] = find_queue(txn, address, Deployment::kClient);
   if (index == 0) return error;
   if (!QueueWait(txn, index, timeout_ms).for_entry()) return DRV_ERROR_QUEUE_EMPTY;
   length = payload_of(caller.rig, state.mbufs[state.queues[index].entries.head]).size();
@@ -200,9 +210,10 @@ std::uint32_t await_channel(Caller& caller, std::uint32_t device, std::string_vi
     for (Index process = state.live_processes.head; process != 0;
          process = state.processes[process].next) {
       if (state.processes[process].dying) continue;
-      const Index index = find_in(
-          state.queues, state.processes[process].queues,
-          [&](const Queue& queue) { return queue.device == device && queue.name.view() == name; });
+      const Index index =
+          find_in(state.queues, state.processes[process].queues, [&](const Queue& queue) {
+            return !queue.local && queue.device == device && queue.name.view() == name;
+          });
       if (index == 0) continue;
       txn.set(state.queues[index].fed_by_scenario, true);
       return state.queues[index].id;
@@ -212,7 +223,7 @@ std::uint32_t await_channel(Caller& caller, std::uint32_t device, std::string_vi
   }
 }
 
-void await_drained(Caller& caller, Nanos patience) {
+bool await_drained(Caller& caller, Nanos patience) {
   Txn txn(caller);
   State& state = txn.state();
   const auto holds_entries = [](const Queue& queue) { return queue.entries.size != 0; };
@@ -223,8 +234,9 @@ void await_drained(Caller& caller, Nanos patience) {
   const auto is_in_hand = [](const Queue& queue) { return !queue.asked_when_empty; };
   while (const Index index = find_fed_queue(state, is_in_hand)) {
     const Awaited awaited{.reason = "the receiver to come back to", .queue = index};
-    if (!wait(txn, state.queues[index].drained, deadline, awaited)) return;
+    if (!wait(txn, state.queues[index].drained, deadline, awaited)) return true;
   }
+  return find_fed_queue(state, [](const Queue&) { return true; }) != 0;
 }
 
 }  // namespace npurig::device

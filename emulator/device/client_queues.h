@@ -30,7 +30,8 @@ drvError_t peek_length(Caller& caller, QueueAddress address, std::uint64_t& leng
 std::uint32_t await_channel(Caller& caller, std::uint32_t device, std::string_view name);
 
 // Waits until all queues that actors have fed are empty, and then for up to `patience` until each
-// one's receiver asks for more, which shows that it has dealt with the last entry.
-void await_drained(Caller& caller, Nanos patience);
+// one's receiver asks for more, which shows that it has dealt with the last entry. Returns
+// false at once if no such queue is left.
+bool await_drained(Caller& caller, Nanos patience);
 
 }  // namespace npurig::device

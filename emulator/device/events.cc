@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emulator/device/processes.h"
+#include "emulator/device/subscriptions.h"
 #include "emulator/device/tables.h"
 #include "emulator/device/tasks.h"
 
@@ -83,6 +84,7 @@ ReceivedEvent consume(Txn& txn, List& list, Index index) {
                          .sender = event.sender,
                          .sent_by = event.sent_by,
                          .device = event.device,
+                         .subject = event.subject,
                          .serial = event.serial};
   received.info.comm = {
       .event_id = static_cast<EVENT_ID>(event.id.get()),
@@ -253,7 +255,7 @@ drvError_t set_event_quota(Txn& txn, Index process, ThreadAddress group, std::ui
 }
 
 drvError_t submit_event(Txn& txn, Index process, std::uint32_t device, const event_summary& event,
-                        std::uint32_t thread) {
+                        std::uint32_t thread, Ref subscription) {
   State& state = txn.state();
   const Index target = find_process(state, event.pid);
   if (target == 0) return DRV_ERROR_NO_PROCESS;
@@ -291,6 +293,7 @@ drvError_t submit_event(Txn& txn, Index process, std::uint32_t device, const eve
   record.subevent.initialize(event.subevent_id);
   record.host_pid.initialize(event.dst_engine == CCPU_DEVICE ? state.processes[process].pid.get()
                                                              : -1);
+  record.subject.initialize(subscription);
   record.serial.initialize(state.events_submitted);
   record.submitted.initialize(txn.rig().now());
   record.message.assign({event.msg, event.msg_len});
@@ -309,6 +312,10 @@ drvError_t wait_event(Txn& txn, Index process, ThreadAddress address, int timeou
   if (listener == nullptr) return DRV_ERROR_OUT_OF_MEMORY;
   if (listener->waiting) return DRV_ERROR_THREAD_EXCEEDS_SPEC;
   txn.set(listener->registered, true);
+  if (const Ref finished = listener->handling; finished.index != 0) {
+    txn.set(listener->handling, {});
+    rearm(txn, finished);
+  }
 
   const Ref listener_ref = state.listeners.ref(state.listeners.index_of(*listener));
   std::optional<ReceivedEvent> taken = take_pending(txn, *group, *listener);
@@ -322,6 +329,7 @@ drvError_t wait_event(Txn& txn, Index process, ThreadAddress address, int timeou
     if (!in_time) return DRV_ERROR_WAIT_TIMEOUT;
     taken = take_pending(txn, *group, *listener);
   }
+  if (taken->subject.index != 0) txn.set(listener->handling, taken->subject);
   txn.commit();
   event = *taken;
   return DRV_ERROR_NONE;
@@ -336,6 +344,18 @@ drvError_t create_served_group(Txn& txn, Index process, std::uint32_t device, st
   return error;
 }
 
+bool request_service(Txn& txn, Service service, Ref subject) {
+  State& state = txn.state();
+  const Index index = acquire(txn, state.events);
+  if (index == 0) return false;
+  zero_fields(state.events[index]);
+  state.events[index].subevent.initialize(static_cast<std::uint32_t>(service));
+  state.events[index].subject.initialize(subject);
+  push_back(txn, state.events, state.service_inbox, index);
+  txn.notify(state.service_bell);
+  return true;
+}
+
 ReceivedEvent take_served_event(Txn& txn) {
   State& state = txn.state();
   while (true) {
@@ -344,7 +364,7 @@ ReceivedEvent take_served_event(Txn& txn) {
     }
     const ReceivedEvent event = consume(txn, state.service_inbox, state.service_inbox.head);
     txn.commit();
-    if (state.processes.holds(event.target)) return event;
+    if (event.target.index == 0 || state.processes.holds(event.target)) return event;
   }
 }
 

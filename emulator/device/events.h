@@ -36,9 +36,10 @@ drvError_t set_event_quota(Txn& txn, Index process, ThreadAddress group, std::ui
 // Does what a thread's first wait does: from now on, events can be sent to it.
 drvError_t register_thread(Txn& txn, Index process, ThreadAddress address);
 
-// `thread` is kAnyThread or the one thread that may take the event.
+// `thread` is kAnyThread or the one thread that may take the event. `subscription` is re-armed when
+// that thread next waits.
 drvError_t submit_event(Txn& txn, Index process, std::uint32_t device, const event_summary& event,
-                        std::uint32_t thread);
+                        std::uint32_t thread, Ref subscription = {});
 
 struct ReceivedEvent {
   event_info info{};
@@ -46,6 +47,7 @@ struct ReceivedEvent {
   Ref sender;
   Origin sent_by;
   std::uint32_t device = 0;
+  Ref subject;
   std::uint64_t serial = 0;  // Counts all events of the machine.
 };
 
@@ -57,7 +59,12 @@ drvError_t wait_event(Txn& txn, Index process, ThreadAddress address, int timeou
 // Makes a new group whose events, for any id, go to the inbox of npurigd.
 drvError_t create_served_group(Txn& txn, Index process, std::uint32_t device, std::uint32_t group);
 
-// Waits for the next event in that inbox whose target is still alive.
+// Threads that npurigd starts when they are first needed. In its inbox, a request for one is an
+// event with no target, whose sub-event is the service.
+enum class Service : std::uint8_t { kStream, kRoutes };
+bool request_service(Txn& txn, Service service, Ref subject);
+
+// Waits for the next event in that inbox that has no target, or one that is still alive.
 ReceivedEvent take_served_event(Txn& txn);
 
 // Drops the groups and pending events of `process` on `device`, in steps. Waiters get 42.

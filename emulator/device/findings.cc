@@ -44,7 +44,7 @@ void report(Caller& caller, Severity severity, std::string_view kind, std::strin
 
 std::string describe(const State& state, Origin origin) {
   if (origin.task == 0) return "npurigd";
-  const std::string task = task_label(state, origin.task);
+  std::string task = task_label(state, origin.task);
   if (origin.function == abi::Function::kNone) return task;
   return fmt::format("{} (call {} of {})", abi::info(origin.function).name, origin.call, task);
 }

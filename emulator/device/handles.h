@@ -9,7 +9,20 @@
 
 namespace npurig::device {
 
-enum class HandleKind : std::uint8_t { kMbuf = 1, kContext, kItem, kDataset, kChannel };
+enum class HandleKind : std::uint8_t {
+  kMbuf = 1,
+  kContext,
+  kItem,
+  kDataset,
+  kChannel,
+  kPool,
+  kStream,
+  kStreamEvent,
+  kQueueAttributes,
+  kRoute,
+  kRouteList,
+  kRouteQuery
+};
 
 // Bits 0-22 are the row, 23-54 the generation and 55-62 the kind.
 template <class Opaque>

@@ -133,7 +133,10 @@ drvError_t create_group(Caller& caller, std::string_view name, const GroupCfg& c
   if (config.cacheAllocFlag == 0) size_bytes = std::max(size_bytes, kSmallestGroupBytes);
   const std::uint32_t timeout_s = std::clamp(config.addGrpTimeout, 3U, 100U);
   const Index group = add_group(txn, name, caller.process, size_bytes, timeout_s);
-  return group == 0 ? DRV_ERROR_IOCRL_FAIL : DRV_ERROR_NONE;
+  if (group == 0) return DRV_ERROR_IOCRL_FAIL;
+  txn.set(txn.state().budgets[state.groups[group].budget].private_handles,
+          config.privMbufFlag == BUFF_ENABLE_PRIVATE_MBUF);
+  return DRV_ERROR_NONE;
 }
 
 drvError_t add_to_group(Caller& caller, std::string_view name, std::int32_t pid,

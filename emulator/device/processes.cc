@@ -4,7 +4,10 @@
 #include "emulator/device/findings.h"
 #include "emulator/device/mbuf_records.h"
 #include "emulator/device/memory_groups.h"
+#include "emulator/device/pools.h"
 #include "emulator/device/queues.h"
+#include "emulator/device/streams.h"
+#include "emulator/device/subscriptions.h"
 #include "emulator/device/tables.h"
 #include "emulator/device/tasks.h"
 #include "system/format/dump_protocol.h"
@@ -48,11 +51,11 @@ void free_mbufs(Txn& txn, Index index) {
   const Process& process = state.processes[index];
   while (const Index mbuf = process.mbufs.head) {
     const MbufRecord& record = state.mbufs[mbuf];
-    if (process.exited && record.kind == MbufKind::kMbuf) {
-      report(
-          txn, Severity::kLeak, "leak", record.made,
-          fmt::format("an mbuf of {} bytes was never freed", payload_of(txn.rig(), record).size()));
+    if (process.exited && record.kind < MbufKind::kEntry) {
+      report(txn, Severity::kLeak, "leak", record.made,
+             fmt::format("these {} bytes were never freed", payload_of(txn.rig(), record).size()));
     }
+    txn.set(state.mbufs[mbuf].given_up, txn.caller().origin);
     disown(txn, mbuf);
     push_back(txn, state.mbufs, state.processes[index].trash, mbuf);
     txn.end_step();
@@ -114,7 +117,9 @@ void close_device(Txn& txn, Index host, std::uint32_t device) {
   const Index scheduler = process.schedulers[device];
   if (scheduler == 0) return;
   txn.set(process.schedulers[device], 0);
-  txn.set(process.queue_devices, process.queue_devices & ~(std::uint64_t{1} << device));
+  if (process.side == Side::kHost && !process.local_queues) {
+    txn.set(process.queue_devices, process.queue_devices & ~(std::uint64_t{1} << device));
+  }
   txn.set(state.processes[scheduler].exited, true);
   reap(txn, scheduler);
 }
@@ -133,10 +138,11 @@ Index supply_host(Txn& txn) {
   return state.stand_in_host;
 }
 
-bool make_device_process(Txn& txn, Index process) {
-  const Index host = supply_host(txn);
-  if (host == 0) return false;
-  txn.set(txn.state().processes[process].host, host);
+bool make_device_process(Txn& txn, Index process, Index host) {
+  // The supplied group belongs to the supplied host, whichever host the process has.
+  const Index supplied = supply_host(txn);
+  if (supplied == 0) return false;
+  txn.set(txn.state().processes[process].host, host != 0 ? host : supplied);
   return join_supplied_group(txn, process);
 }
 
@@ -156,8 +162,16 @@ void reap(Txn& txn, Index process) {
   for (std::uint32_t device = 0; device < state.settings.device_count; ++device) {
     close_port(txn, process, device);
   }
+  while (const Index subscription = state.processes[process].subscriptions.head) {
+    remove_subscription(txn, subscription);
+    txn.end_step();
+  }
+  close_streams(txn, process);
+  splice(txn, state.mbufs, state.processes[process].trash, state.processes[process].dump_chunks);
+  txn.notify(state.dump_bell);
   free_queues(txn, process);
   free_mbufs(txn, process);
+  close_pools(txn, process);
   leave_groups(txn, process);
   // Last, because in lockstep a dead task that still has the turn keeps all others waiting.
   remove_tasks(txn, process);

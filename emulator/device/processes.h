@@ -30,9 +30,9 @@ void close_device(Txn& txn, Index host, std::uint32_t device);
 // cannot be made. It commits.
 Index supply_host(Txn& txn);
 
-// Binds `process` to that host process and attaches it to a memory group. Returns false if it
-// cannot. It commits.
-bool make_device_process(Txn& txn, Index process);
+// Binds `process` to `host`, or else to the supplied one, and attaches it to a memory group.
+// Returns false if it cannot. It commits.
+bool make_device_process(Txn& txn, Index process, Index host = 0);
 
 // Frees all that a dead process held, in steps, and reports it as leaked if the process ended by
 // itself. Follow it with resume().

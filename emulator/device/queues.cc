@@ -5,7 +5,10 @@
 
 #include "emulator/device/findings.h"
 #include "emulator/device/mbuf_records.h"
+#include "emulator/device/routes.h"
+#include "emulator/device/subscriptions.h"
 #include "emulator/device/tables.h"
+#include "emulator/device/tasks.h"
 #include "system/base/text.h"
 
 namespace npurig::device {
@@ -16,40 +19,29 @@ constexpr std::uint32_t kLargestDepth = 8192;
 
 std::uint64_t device_bit(std::uint32_t device) { return std::uint64_t{1} << device; }
 
-// Why the caller cannot use the queues of a device, if it cannot.
-drvError_t check_ready(Txn& txn, std::uint32_t device) {
-  const Process& process = txn.process();
-  if (device >= txn.rig().settings().device_count) return DRV_ERROR_INVALID_VALUE;
-  if (process.schedulers[device] == 0) return DRV_ERROR_INNER_ERR;
-  return (process.queue_devices & device_bit(device)) == 0 ? DRV_ERROR_UNINIT : DRV_ERROR_NONE;
-}
-
 // Ids are tried in rotation, so that a stale one does not soon name another queue.
-std::optional<std::uint32_t> take_free_id(Txn& txn, Device& device) {
+std::optional<std::uint32_t> take_free_id(Txn& txn, Device& device, std::uint32_t range) {
   for (std::uint32_t step = 0; step < kQueuesPerDevice; ++step) {
-    const std::uint32_t id = (device.next_queue_id + step) % kQueuesPerDevice;
-    if (device.queues[id] != 0) continue;
-    txn.set(device.next_queue_id, id + 1);
-    return id;
+    const std::uint32_t number = (device.next_queue_id[range] + step) % kQueuesPerDevice;
+    if (device.queues[(range * kQueuesPerDevice) + number] != 0) continue;
+    txn.set(device.next_queue_id[range], number + 1);
+    return (range * kQueuesPerDevice) + number;
   }
   return std::nullopt;
 }
 
-void configure(Queue& queue, const QueueAttr& attributes, const Settings& settings) {
-  for (auto* counter :
-       {&queue.counters.enqueued, &queue.counters.dequeued, &queue.counters.refused_full,
-        &queue.counters.refused_empty, &queue.counters.overwritten, &queue.counters.expired}) {
-    counter->initialize(0);
-  }
+void configure(Queue& queue, const QueueAttr& attributes, bool uses_last_slot) {
+  std::memset(static_cast<void*>(&queue.counters), 0, sizeof queue.counters);
   queue.name.assign(attributes.name);
   queue.depth.initialize(attributes.depth);
-  queue.capacity.initialize(attributes.overWriteFlag
-                                ? std::max(attributes.depth - 2, 1U)
-                                : attributes.depth - (settings.queues_use_last_slot ? 0 : 1));
+  queue.capacity.initialize(attributes.overWriteFlag ? std::max(attributes.depth - 2, 1U)
+                                                     : attributes.depth - (uses_last_slot ? 0 : 1));
   queue.work_mode.initialize(std::max<std::uint32_t>(attributes.workMode, QUEUE_MODE_PUSH));
   queue.overwrites.initialize(attributes.overWriteFlag);
   queue.drops_old.initialize(attributes.flowCtrlFlag);
   queue.max_age.initialize(std::chrono::milliseconds(attributes.flowCtrlDropTime));
+  queue.last_enqueue.initialize({});
+  queue.last_dequeue.initialize({});
   queue.fed_by_scenario.initialize(false);
   queue.asked_when_empty.initialize(false);
 }
@@ -66,19 +58,43 @@ void drop_entries(Txn& txn, Queue& queue, Index cleaner) {
   txn.add(queue.resets, 1);
   txn.notify(queue.filled);
   txn.notify(queue.drained);
+  if (queue.route_count != 0) txn.notify(state.routing_bell);
+}
+
+// On hardware such a call goes on using a handle that is being freed.
+void report_waiters(Txn& txn, Index queue) {
+  const State& state = txn.state();
+  const Ref ref = state.queues.ref(queue);
+  const Index waiter = find_in(state.tasks, state.live_tasks, [&](const Task& task) {
+    return task.wait.point_offset != 0 && task.wait.queue == ref && task.side == Side::kHost &&
+           task.wait.call.function != abi::Function::kNone;
+  });
+  if (waiter == 0) return;
+  report(txn, Severity::kError, "destroy under a waiter",
+         fmt::format("{} is still waiting on {}, from {}",
+                     describe(state, state.tasks[waiter].wait.call), describe(state.queues[queue]),
+                     describe(state, state.queues[queue].made)));
 }
 
 }  // namespace
 
+drvError_t check_ready(Txn& txn, std::uint32_t device, bool local) {
+  const Process& process = txn.process();
+  if (device >= txn.rig().settings().device_count) return DRV_ERROR_INVALID_VALUE;
+  if (!local && process.schedulers[device] == 0) return DRV_ERROR_INNER_ERR;
+  return (process.queue_devices & device_bit(device)) == 0 ? DRV_ERROR_UNINIT : DRV_ERROR_NONE;
+}
+
 drvError_t init_queues(Caller& caller, std::uint32_t device) {
   Txn txn(caller);
-  switch (check_ready(txn, device)) {
+  Process& process = txn.process();
+  switch (check_ready(txn, device, caller.side == Side::kDevice || process.local_queues)) {
     case DRV_ERROR_NONE: return DRV_ERROR_REPEATED_INIT;
     case DRV_ERROR_INVALID_VALUE: return DRV_ERROR_INVALID_DEVICE;
     case DRV_ERROR_UNINIT: break;
     default: return DRV_ERROR_INNER_ERR;
   }
-  txn.set(txn.process().queue_devices, txn.process().queue_devices | device_bit(device));
+  txn.set(process.queue_devices, process.queue_devices | device_bit(device));
   return DRV_ERROR_NONE;
 }
 
@@ -91,17 +107,23 @@ drvError_t create_queue(Caller& caller, std::uint32_t device, const QueueAttr& a
   }
   Txn txn(caller);
   State& state = txn.state();
-  if (const drvError_t error = check_ready(txn, device)) return error;
-  const std::optional<std::uint32_t> free_id = take_free_id(txn, state.devices[device]);
+  const bool host_local = caller.side == Side::kHost && txn.process().local_queues &&
+                          attributes.deploy_type == LOCAL_QUEUE_DEPLOY;
+  const bool local = host_local || caller.side == Side::kDevice;
+  if (const drvError_t error = check_ready(txn, device, local)) return error;
+  if (local && txn.process().memory == 0) return DRV_ERROR_OUT_OF_MEMORY;
+  const std::optional<std::uint32_t> free_id =
+      take_free_id(txn, state.devices[device], host_local ? 1 : 0);
   if (!free_id) return DRV_ERROR_OVER_LIMIT;
   const Index index = acquire(txn, state.queues);
   if (index == 0) return DRV_ERROR_OUT_OF_MEMORY;
 
   Queue& queue = state.queues[index];
-  configure(queue, attributes, state.settings);
+  configure(queue, attributes, !local && state.settings.queues_use_last_slot);
+  queue.local.initialize(local);
   queue.device.initialize(device);
   queue.id.initialize(*free_id);
-  queue.owner.initialize(txn.process().schedulers[device]);
+  queue.owner.initialize(local ? caller.process : txn.process().schedulers[device].get());
   queue.made.initialize(caller.origin);
   push_back(txn, state.queues, state.processes[queue.owner].queues, index);
   txn.set(state.devices[device].queues[*free_id], index);
@@ -113,7 +135,12 @@ drvError_t create_queue(Caller& caller, std::uint32_t device, const QueueAttr& a
 drvError_t destroy_queue(Caller& caller, QueueAddress address) {
   Txn txn(caller);
   const auto [index, error] = find_queue(txn, address);
-  if (index == 0) return error == DRV_ERROR_NOT_EXIST ? DRV_ERROR_NONE : error;
+  if (error == DRV_ERROR_NOT_EXIST) {
+    const bool is_anothers = queue_at(txn.state(), address) != 0 && is_local_id(txn, address.id);
+    return is_anothers ? DRV_ERROR_INNER_ERR : DRV_ERROR_NONE;
+  }
+  if (index == 0) return error;
+  report_waiters(txn, index);
   remove_queue(txn, index, caller.process);
   empty_trash(txn, caller.process);
   return DRV_ERROR_NONE;
@@ -124,27 +151,37 @@ drvError_t reset_queue(Caller& caller, QueueAddress address) {
   const auto [index, error] = find_queue(txn, address);
   if (index == 0) return error == DRV_ERROR_INVALID_VALUE ? DRV_ERROR_INVALID_DEVICE : error;
   drop_entries(txn, txn.state().queues[index], caller.process);
+  announce_room(txn, index);
   empty_trash(txn, caller.process);
   return DRV_ERROR_NONE;
 }
 
-drvError_t query_queue(Caller& caller, QueueAddress address, QueueInfo& info) {
-  Txn txn(caller);
-  const auto [index, error] = find_queue(txn, address);
-  if (index != 0) info.size = static_cast<int>(txn.state().queues[index].entries.size);
-  return error;
+Index queue_at(const State& state, QueueAddress address) {
+  if (address.device >= state.settings.device_count || address.id >= 2 * kQueuesPerDevice) return 0;
+  return state.devices[address.device].queues[address.id];
 }
 
-FoundQueue find_queue(Txn& txn, QueueAddress address) {
-  const State& state = txn.state();
+Index attachment_to(const Txn& txn, const Queue& queue) {
+  const Ref self = txn.state().processes.ref(txn.caller().process);
+  return find_in(txn.state().grants, queue.grants,
+                 [&](const Grant& grant) { return grant.attached == self; });
+}
+
+FoundQueue find_queue(Txn& txn, QueueAddress address, Deployment needed) {
   const Process& process = txn.process();
-  const bool exists = address.device < state.settings.device_count && address.id < kQueuesPerDevice;
-  const Index index = exists ? state.devices[address.device].queues[address.id].get() : 0;
-  if (index != 0 &&
-      (process.plays_device || state.queues[index].owner == process.schedulers[address.device])) {
+  const Index index = queue_at(txn.state(), address);
+  const Queue& queue = txn.state().queues[index];
+  const bool local =
+      index != 0 && process.plays_device ? queue.local.get() : is_local_id(txn, address.id);
+  if (needed != Deployment::kAny && local != (needed == Deployment::kLocal))
+    return {.error = DRV_ERROR_NOT_SUPPORT};
+  if (index != 0 && queue.local == local &&
+      (local ? queue.owner == txn.caller().process || attachment_to(txn, queue) != 0
+             : process.plays_device || queue.owner == process.schedulers[address.device])) {
     return {.index = index};
   }
-  const drvError_t error = process.plays_device ? DRV_ERROR_NONE : check_ready(txn, address.device);
+  const drvError_t error =
+      process.plays_device ? DRV_ERROR_NONE : check_ready(txn, address.device, local);
   return {.error = error != DRV_ERROR_NONE ? error : DRV_ERROR_NOT_EXIST};
 }
 
@@ -158,6 +195,8 @@ void push_entry(Txn& txn, Index queue, Index mbuf) {
   push_back(txn, state.mbufs, record.entries, mbuf);
   txn.add(record.counters.enqueued, 1);
   txn.notify(record.filled);
+  if (record.route_count != 0) txn.notify(state.routing_bell);
+  if (record.subscriptions[0] != 0 || record.subscriptions[1] != 0) announce_entry(txn, queue);
 }
 
 void drop_expired(Txn& txn, Index queue) {
@@ -175,20 +214,34 @@ void drop_expired(Txn& txn, Index queue) {
 }
 
 Index pop_entry(Txn& txn, Index queue) {
-  Queue& record = txn.state().queues[queue];
+  State& state = txn.state();
+  Queue& record = state.queues[queue];
+  const Index entry = pop_front(txn, state.mbufs, record.entries);
   txn.add(record.counters.dequeued, 1);
   txn.notify(record.drained);
-  return pop_front(txn, txn.state().mbufs, record.entries);
+  if (record.route_count != 0) txn.notify(state.routing_bell);
+  if (record.subscriptions[QUEUE_F2NF_EVENT] != 0) announce_room(txn, queue);
+  return entry;
 }
 
 void remove_queue(Txn& txn, Index queue, Index cleaner) {
   State& state = txn.state();
   Queue& record = state.queues[queue];
+  remove_routes_of(txn, queue);
+  while (record.grants.size != 0) {
+    release(txn, state.grants, pop_front(txn, state.grants, record.grants));
+    txn.commit();
+  }
+  for (const Index subscription : record.subscriptions) {
+    if (subscription != 0) remove_subscription(txn, subscription);
+  }
   drop_entries(txn, record, cleaner);
   txn.set(state.devices[record.device].queues[record.id], 0);
   unlink(txn, state.queues, state.processes[record.owner].queues, queue);
-  release(txn, state.queues, queue);
+  // Its counters stay readable for a scenario's checks.
+  release(txn, state.queues, queue, Reuse::kLate);
   txn.notify(state.topology);
+  txn.commit();
 }
 
 std::string describe(const Queue& queue) {

@@ -1,6 +1,10 @@
 // The life of a queue, and what all kinds of queue do with their entries.
+//
+// A client queue lies on the device and belongs to its host's scheduler; calls copy into and out of
+// it. A local queue lies in its creator's memory group, and calls pass mbufs through it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,17 +24,32 @@ drvError_t create_queue(Caller& caller, std::uint32_t device, const QueueAttr& a
                         std::uint32_t& id);
 drvError_t destroy_queue(Caller& caller, QueueAddress address);
 drvError_t reset_queue(Caller& caller, QueueAddress address);
-drvError_t query_queue(Caller& caller, QueueAddress address, QueueInfo& info);
 
 // ---- For the rest of the model
+
+// Whether the caller means a local queue by this id.
+inline bool is_local_id(const Txn& txn, std::uint32_t id) {
+  return txn.caller().side == Side::kHost ? id >= kQueuesPerDevice : !txn.process().plays_device;
+}
+
+// Why the caller cannot use local, or client, queues of a device, if it cannot.
+drvError_t check_ready(Txn& txn, std::uint32_t device, bool local);
+
+// The queue at `address`, whoever may use it, or 0.
+Index queue_at(const State& state, QueueAddress address);
+
+// The caller's grant on a queue that it has attached to, or 0.
+Index attachment_to(const Txn& txn, const Queue& queue);
+
+enum class Deployment : std::uint8_t { kAny, kClient, kLocal };
 
 struct FoundQueue {
   Index index = 0;
   drvError_t error = DRV_ERROR_NONE;  // Why the index is 0.
 };
 
-// The queue at `address`, if the caller may use it.
-FoundQueue find_queue(Txn& txn, QueueAddress address);
+// The queue at `address`, if the caller may use it. The wrong deployment is "not supported".
+FoundQueue find_queue(Txn& txn, QueueAddress address, Deployment needed = Deployment::kAny);
 
 inline bool is_full(const Queue& queue) {
   return !queue.overwrites && queue.entries.size >= queue.capacity;
@@ -46,7 +65,7 @@ void drop_expired(Txn& txn, Index queue);
 // Requires: the queue is not empty. The record is then in no list.
 Index pop_entry(Txn& txn, Index queue);
 
-// Destroys a queue, and leaves its entries in the trash of `cleaner`.
+// Destroys a queue, and leaves its entries in the trash of `cleaner`. It commits.
 void remove_queue(Txn& txn, Index queue, Index cleaner);
 
 // `queue "name" (id 3 on device 0)`.

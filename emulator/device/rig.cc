@@ -106,6 +106,10 @@ void Rig::initialize(const Settings& settings) const {
   pthread_mutexattr_destroy(&attributes);
 }
 
+bool Rig::is_at_common_address() const {
+  return reinterpret_cast<std::uintptr_t>(arena_) == kArenaAddress;
+}
+
 Nanos Rig::now() const {
   return settings().lockstep ? state_->virtual_now.load() : monotonic_now() - state_->started;
 }
@@ -117,9 +121,12 @@ std::chrono::microseconds Rig::time_since_1970() const {
 }
 
 Nanos Rig::deadline_after(std::int64_t timeout_ms) const {
-  if (timeout_ms < 0) return kNever;
-  const double timeout_ns = static_cast<double>(timeout_ms) * 1e6 / settings().time_scale;
-  return now() + Nanos(static_cast<std::int64_t>(timeout_ns));
+  return timeout_ms < 0 ? kNever : now() + scaled(std::chrono::milliseconds(timeout_ms));
+}
+
+Nanos Rig::scaled(Nanos duration) const {
+  return Nanos(
+      static_cast<std::int64_t>(static_cast<double>(duration.count()) / settings().time_scale));
 }
 
 }  // namespace npurig::device

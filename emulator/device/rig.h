@@ -44,12 +44,17 @@ class Rig {
   [[nodiscard]] const Settings& settings() const { return state_->settings; }
   [[nodiscard]] std::byte* arena() const { return arena_; }
 
+  [[nodiscard]] bool is_at_common_address() const;
+
   // Time since the machine started: virtual in lockstep, real otherwise.
   [[nodiscard]] Nanos now() const;
   [[nodiscard]] std::chrono::microseconds time_since_1970() const;
 
   // When a time-out given to an ABI call expires. A negative one never does.
   [[nodiscard]] Nanos deadline_after(std::int64_t timeout_ms) const;
+
+  // How long something that takes the device `duration` takes here.
+  [[nodiscard]] Nanos scaled(Nanos duration) const;
 
   // Runs before each journal write of this process. It lets a test die at a chosen one.
   void (*before_write)() = nullptr;

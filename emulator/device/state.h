@@ -9,7 +9,7 @@
 //   | faults, findings, trace     |
 //   +-----------------------------+          Clients get pointers into the arena only.
 //
-// Every mbuf is in exactly one list: its owner's, its owner's trash, or a queue's. So whatever a
+// Every chain of mbufs is in exactly one list: its owner's, a trash, or a queue's. So whatever a
 // process held when it died can be found.
 #pragma once
 
@@ -19,6 +19,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <utility>
 
 #include "emulator/device/cell.h"
 #include "proto/abi/functions.h"
@@ -45,6 +46,7 @@ constexpr std::size_t kMaxFunctions = 1024;
 constexpr std::size_t kTraceRecordsPerTask = 4096;
 constexpr std::size_t kMaxStepMarks = std::size_t{1} << 20;
 constexpr std::size_t kMaxNameBytes = 62;
+constexpr std::size_t kMaxScriptedLaunches = 1024;
 
 constexpr std::uint64_t kArenaBytes = std::uint64_t{256} << 30;
 
@@ -64,6 +66,7 @@ struct Settings {
   std::uint32_t device_count = 1;
   std::uint64_t seed = 1;
   double time_scale = 1;  // Time-outs are divided by this.
+  std::array<char, 32> soc_name{"Ascend910B1"};
   std::uint64_t device_memory_bytes = std::uint64_t{64} << 30;
 };
 
@@ -88,11 +91,27 @@ struct Process : Slot {
   Cell<bool> plays_device;  // It may use any client queue, as a device's operators do.
   Cell<Index> host;         // Of a scheduler or a device process.
   Cell<std::uint32_t> device;
-  Cell<Index> memory;                 // The budget of the group that it is attached to.
-  Cell<std::uint64_t> queue_devices;  // A bit for each device that halQueueInit has prepared.
+  Cell<Index> memory;                    // The budget of the group that it is attached to.
+  Cell<std::uint64_t> queue_devices;     // A bit for each device that halQueueInit has prepared.
+  Cell<bool> local_queues;               // A host process has asked for them.
+  Cell<std::uint32_t> op_timeout_ms;     // 0 for the default.
+  Cell<std::uint32_t> event_timeout_ms;  // Of a stream that waits for an event; 0 for none.
+  Cell<std::uint32_t> streams_made;
   List mbufs;
   List trash;  // Mbufs that nobody can reach any more, and that are still to be freed.
   List queues;
+  List pools;
+  List subscriptions;
+  List streams;
+  List stream_events;
+  // The host's end of the dump link.
+  Cell<Index> dump_setting;  // A record that it owns; 0 while it receives no dumps.
+  Cell<bool> dump_is_on;     // For the ops of its models.
+  Cell<bool> has_dump_callback;
+  Cell<bool> handles_chunk;
+  Cell<Index> dump_receiver;  // A task.
+  Cell<std::uint32_t> dumps_under_way;
+  List dump_chunks;
   std::array<Cell<Index>, kMaxDevices> schedulers;
   std::array<Cell<Index>, kMaxDevices> ports;
 };
@@ -125,8 +144,14 @@ struct Task : Slot {
 struct Budget : Slot {
   Cell<std::uint64_t> limit_bytes;
   Cell<std::uint64_t> used_bytes;
-  Cell<Index> parent;  // The group from which a pool took its limit.
-  Cell<bool> closed;   // It is released with its last block.
+  Cell<Index> parent;          // The group from which a pool took its limit.
+  Cell<bool> closed;           // It is released with its last block.
+  Cell<bool> private_handles;  // Of a group: a handle is valid only in the process that holds it.
+  // Of a pool.
+  Cell<Index> owner;
+  Cell<std::uint32_t> block_bytes;
+  Cell<std::uint32_t> alignment;
+  Cell<Origin> made;
 };
 
 // A piece of the arena. Rows are never freed, and their addresses rise with their indices.
@@ -139,22 +164,34 @@ struct Block : Slot {
   Cell<Index> budget;
   Cell<bool> guarded;  // Clients get its address, so it has guard bytes and is watched once freed.
   Cell<bool> warm;     // Free, with its pages still present.
+  Cell<std::uint32_t> allocations;  // Counts its uses.
+  Cell<Index> holder;               // The record that took the first reference.
+  Cell<Ref> allocator;              // A process.
   Cell<Origin> made;
   Cell<Origin> freed;
 };
 
 enum class MbufKind : std::uint8_t {
-  kMbuf,   // A client holds its handle.
+  kMbuf,  // A client holds its handle.
+  kBare,  // A client holds only its address, as with the next two.
+  kDeviceMemory,
+  kHostMemory,
   kEntry,  // The copy in a client queue.
   kPin,    // Keeps a block alive while it is read or trimmed outside the lock.
 };
 
 struct MbufRecord : Slot {
   Cell<Index> block;
-  Cell<Index> owner;  // 0 while it is in a queue or in the trash.
+  Cell<Index> chain_previous;  // Only the head of a chain is in a list.
+  Cell<Index> chain_next;
+  Cell<Index> owner;   // Of a head. 0 while it is in a queue or in the trash.
+  Cell<Index> sender;  // Of a head: the process that last enqueued it, until it is freed.
+  Cell<std::uint32_t> sent_generation;  // That of the private handle which was enqueued.
   Cell<MbufKind> kind;
   Cell<std::uint16_t> context_bytes;  // Of an entry: how much of its private info is valid.
   Cell<std::uint64_t> length;
+  Cell<std::uint64_t>
+      built_bytes;  // If it was built from a bare block: its size, which may be less.
   Cell<Nanos> stamp;
   Cell<Origin> made;
   Cell<Origin> given_up;  // Freed or enqueued.
@@ -188,6 +225,34 @@ struct QueueCounters {
   Cell<std::uint64_t> refused_empty;
   Cell<std::uint64_t> overwritten;
   Cell<std::uint64_t> expired;
+  std::array<Cell<std::uint64_t>, 2> events_sent;  // By QUEUE_EVENT_TYPE.
+  std::array<Cell<std::uint64_t>, 2> events_failed;
+};
+
+// What a process other than its owner may do with a queue.
+struct Grant : Slot {
+  Cell<std::int32_t> pid;
+  Cell<Ref> attached;          // The process, once it has attached.
+  Cell<std::uint32_t> rights;  // A QueueShareAttr.
+};
+
+// One process's wish for the events of one queue, in one direction.
+struct Subscription : Slot {
+  Cell<Index> process;
+  Cell<Index> queue;
+  Cell<std::uint32_t> direction;  // A QUEUE_EVENT_TYPE.
+  Cell<std::uint32_t> type;       // A QUEUE_TYPE.
+  Cell<std::uint32_t> device;
+  Cell<std::uint32_t> group;
+  Cell<std::uint32_t> thread;
+  Cell<bool> paused;
+  // Push: an event has been sent and not finished. Otherwise: no new edge since the last event.
+  Cell<bool> held_back;
+};
+
+struct Route : Slot {
+  Cell<Index> source;  // Queues.
+  Cell<Index> target;
 };
 
 struct Queue : Slot {
@@ -199,6 +264,9 @@ struct Queue : Slot {
   Cell<bool> drops_old;
   Cell<bool> fed_by_scenario;   // Its entries are expected to be received.
   Cell<bool> asked_when_empty;  // Of such a queue: the receiver came back after the last entry.
+  Cell<bool> local;             // It passes mbufs. A client queue copies.
+  Cell<std::uint32_t> route_count;
+  std::array<Cell<Index>, 2> subscriptions;  // By QUEUE_EVENT_TYPE.
   WaitPoint filled;
   WaitPoint drained;
   QueueCounters counters;
@@ -207,14 +275,89 @@ struct Queue : Slot {
   Cell<std::uint32_t> depth;
   Cell<std::uint32_t> work_mode;
   Cell<Nanos> max_age;
+  Cell<Nanos> last_enqueue;  // Of a local queue.
+  Cell<Nanos> last_dequeue;
+  List grants;
   Cell<Origin> made;
   FixedText<127> name;
 };
 
 struct Device {
   Cell<Index> memory;
-  Cell<std::uint32_t> next_queue_id;
-  std::array<Cell<Index>, kQueuesPerDevice> queues;
+  Cell<std::uint32_t> stream_count;
+  // Two ranges of ids: the device's queues, and then those that are local to the host.
+  std::array<Cell<std::uint32_t>, 2> next_queue_id;
+  std::array<Cell<Index>, 2 * kQueuesPerDevice> queues;
+};
+
+// ---- Streams
+
+enum class WorkKind : std::uint8_t { kCopy, kFill, kRecordEvent, kAwait, kStepMark, kModel };
+
+// A place in one allocation.
+struct MemoryPlace {
+  Index block;
+  std::uint32_t allocation;
+  std::uint64_t offset;
+};
+
+// One task on a stream. It is not journaled, and does not change once it is in a list.
+struct WorkItem {
+  WorkKind kind;
+  std::uint64_t size_bytes;  // kCopy, kFill
+  MemoryPlace target;
+  MemoryPlace source;
+  Ref other;             // kRecordEvent: the event. kAwait: the stream.
+  std::uint64_t number;  // kAwait: a ticket. kStepMark: the step. kModel: how many steps.
+  std::uint64_t model;   // kStepMark: its id. kModel: its place in the scenario.
+  std::uint16_t value;   // kFill: the byte. kStepMark: the tag.
+};
+
+struct Work : Slot {
+  WorkItem item;
+  Nanos submitted;
+  Origin origin;
+};
+
+// Tasks are numbered by tickets from 1, and end in order.
+struct Stream : Slot {
+  Cell<Index> owner;  // A scheduler.
+  Cell<Ref> context;  // Its handle, in the host process.
+  Cell<std::uint32_t> id;
+  Cell<bool> is_default;
+  Cell<Index> worker;  // A task of npurigd.
+  Cell<bool> has_asked_for_worker;
+  List work;
+  Cell<std::uint64_t> submitted;
+  Cell<std::uint64_t> completed;
+  Cell<std::uint64_t> awaited;  // Someone needs the tasks up to this one.
+  Cell<std::int32_t> error;     // The first since the last synchronisation.
+  FixedText<254> error_text;
+  Cell<std::int32_t> script;  // Which of a program's streams this is to the scenario, or -1.
+  Cell<Origin> made;
+  Cell<Origin> freed;
+  WaitPoint bell;
+  WaitPoint progress;
+};
+
+struct StreamEvent : Slot {
+  Cell<Index> owner;
+  Cell<Ref> stream;  // Where it was last recorded.
+  Cell<std::uint64_t> ticket;
+  Cell<bool> recorded;
+  Cell<Nanos> time;
+  Cell<Origin> made;
+  Cell<Origin> freed;
+};
+
+// A run of a model that a scenario puts on a stream of the user's program.
+struct ScriptedLaunch {
+  std::uint32_t stream;  // 0 is the default stream, and the others count from 1 as they are made.
+  std::uint32_t model;
+  std::uint64_t steps;
+  std::uint64_t count;
+  Cell<std::uint64_t> submitted;
+  Cell<std::uint64_t> synchronized;
 };
 
 // ---- Events
@@ -253,6 +396,7 @@ struct Listener : Slot {
   Cell<std::uint64_t> mask;
   Cell<bool> registered;  // It has waited at least once, so events can be sent to it.
   Cell<bool> waiting;
+  Cell<Ref> handling;  // The subscription whose push event it took last.
 };
 
 struct Event : Slot {
@@ -266,6 +410,7 @@ struct Event : Slot {
   Cell<std::uint32_t> subevent;
   Cell<std::int32_t> host_pid;
   Cell<std::uint64_t> serial;
+  Cell<Ref> subject;  // The subscription that caused it, or the stream that needs a worker.
   Cell<Nanos> submitted;
   FixedText<kEventMessageBytes> message;
 };
@@ -360,10 +505,18 @@ struct State {
   List live_groups;
   List live_members;
   List service_inbox;
+  List live_routes;
   Cell<std::uint32_t> tasks_started;
   Cell<std::uint32_t> pids_invented;
   Cell<std::uint64_t> events_submitted;
   Cell<Index> stand_in_host;
+  Cell<Index> host_memory;  // A budget.
+  Cell<bool> has_router;
+  Cell<std::uint32_t> program_streams_made;
+  Cell<bool> program_has_default_stream;
+  std::uint32_t scripted_launch_count;
+  WaitPoint routing_bell;
+  WaitPoint dump_bell;
   WaitPoint service_bell;
   WaitPoint topology;  // A process, group member or queue came or went, or an actor made progress.
   std::uint32_t finding_count;
@@ -387,6 +540,12 @@ struct State {
   Table<MemoryGroup, 1024> groups;
   Table<Member, kMaxProcesses> members;
   Table<Queue, kMaxDevices * kQueuesPerDevice> queues;
+  Table<Grant, 262144> grants;
+  Table<Subscription, 262144> subscriptions;
+  Table<Route, 65536> routes;
+  Table<Stream, 131072> streams;
+  Table<StreamEvent, 262144> stream_events;
+  Table<Work, 1048576> work;
   Table<Port, 16384> ports;
   Table<EventGroup, 65536> event_groups;
   Table<Listener, 262144> listeners;
@@ -394,13 +553,14 @@ struct State {
   std::array<Device, kMaxDevices> devices;
 
   std::array<FaultRule, kMaxFaultRules> fault_rules;
+  std::array<ScriptedLaunch, kMaxScriptedLaunches> scripted_launches;
   std::array<Finding, kMaxFindings> findings;
   std::array<StepMark, kMaxStepMarks> step_marks;
   std::array<TraceRing, kMaxTasks + 1> traces;
 };
 
 static_assert(sizeof(TraceRecord) == 64);
-static_assert(sizeof(State) < UINT32_MAX, "The journal holds 32-bit offsets");
+static_assert(std::in_range<std::uint32_t>(sizeof(State)), "The journal holds 32-bit offsets");
 static_assert(std::atomic<Nanos>::is_always_lock_free);
 
 }  // namespace npurig::device

@@ -143,7 +143,10 @@ Index add_task(Txn& txn, Index process, Side side, TaskName name) {
 
 void begin_task(Caller& caller) {
   caller.origin = {.task = static_cast<std::uint16_t>(caller.task)};
-  if (caller.rig.settings().lockstep) await_turn(caller);
+  if (!caller.rig.settings().lockstep) return;
+  await_turn(caller);
+  // The turn may have come by way of another process. The lock shows ThreadSanitizer the order.
+  const Txn txn(caller);
 }
 
 void end_task(Caller& caller) {
@@ -225,6 +228,11 @@ void sleep_until(Caller& caller, Nanos deadline, std::string_view reason) {
   Txn txn(caller);
   while (wait(txn, txn.state().tasks[caller.task].bell, deadline, {.reason = reason})) {
   }
+}
+
+void interrupt(Txn& txn, Index task) {
+  const Wait& wait = txn.state().tasks[task].wait;
+  if (wait.point_offset != 0) txn.notify(point_of(txn.state(), wait));
 }
 
 bool is_blocked(const Rig& rig, const Task& task) {

@@ -48,6 +48,9 @@ bool wait(Txn& txn, WaitPoint& point, Nanos deadline, const Awaited& awaited);
 
 void sleep_until(Caller& caller, Nanos deadline, std::string_view reason);
 
+// Ends the wait of another task early, if it is in one.
+void interrupt(Txn& txn, Index task);
+
 // Whether the task is in a wait that nothing has ended yet.
 bool is_blocked(const Rig& rig, const Task& task);
 

@@ -1,11 +1,10 @@
-find_package(nlohmann_json REQUIRED)
-
 # It is never unloaded, since threads and fork call back into it.
 add_library(npurig_core SHARED
-  acl_devices.cc acl_start.cc client.cc hal_events.cc hal_groups.cc hal_mbufs.cc hal_process.cc
-  hal_queues.cc handle_table.cc layers.cc rt_devices.cc rt_profiling.cc rt_queues.cc tdt_channels.cc
-  tdt_items.cc)
-target_link_libraries(npurig_core PRIVATE npurig_device npurig_format nlohmann_json::nlohmann_json)
+  acl_devices.cc acl_facts.cc acl_memory.cc acl_start.cc acl_streams.cc client.cc hal_events.cc
+  hal_groups.cc hal_mbufs.cc hal_process.cc hal_queue_events.cc hal_queue_queries.cc hal_queues.cc
+  handle_table.cc layers.cc rt_devices.cc rt_mbufs.cc rt_memory.cc rt_profiling.cc rt_queues.cc
+  rt_streams.cc tdt_buffers.cc tdt_channels.cc tdt_items.cc tdt_queues.cc tdt_routes.cc)
+target_link_libraries(npurig_core PRIVATE npurig_device npurig_dump_config npurig_format)
 target_link_options(npurig_core PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map LINKER:-z,nodelete)
 set_target_properties(npurig_core PROPERTIES
@@ -14,16 +13,20 @@ set_target_properties(npurig_core PROPERTIES
 
 add_custom_target(npurig_cann ALL)
 
+function(npurig_place_in_tree library)
+  target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/proto/abi/include)
+  set_target_properties(${library} PROPERTIES
+    CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${NPURIG_CANN_DIR}/lib64)
+  add_dependencies(npurig_cann ${library})
+endfunction()
+
 # Builds lib<name>.so, which exports the functions of include/npurig/<table>.def.
 function(npurig_add_drop_in name table)
   add_library(${name} SHARED exports.cc)
   target_compile_definitions(${name} PRIVATE NPURIG_TABLE="npurig/${table}.def")
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/proto/abi/include)
   target_link_libraries(${name} PRIVATE npurig_core)
-  set_target_properties(${name} PROPERTIES
-    CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${NPURIG_CANN_DIR}/lib64)
-  add_dependencies(npurig_cann ${name})
+  npurig_place_in_tree(${name})
 endfunction()
 
 npurig_add_drop_in(ascend_hal ascend_hal)
@@ -31,6 +34,14 @@ npurig_add_drop_in(runtime runtime)
 npurig_add_drop_in(acl_rt acl_rt)
 npurig_add_drop_in(ascendcl acl_rt)
 npurig_add_drop_in(acl_tdt_channel acl_tdt_channel)
+npurig_add_drop_in(acl_tdt_queue acl_tdt_queue)
+npurig_add_drop_in(ascend_dump ascend_dump)
+
+# These need no device, and so no core library.
+foreach(name c_sec unified_dlog mmpa)
+  add_library(${name} SHARED support/${name}.cc)
+  npurig_place_in_tree(${name})
+endforeach()
 
 set(include_dir ${PROJECT_SOURCE_DIR}/proto/abi/include)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/*)
@@ -40,3 +51,4 @@ endforeach()
 configure_file(set_env.sh ${NPURIG_CANN_DIR}/set_env.sh COPYONLY)
 file(MAKE_DIRECTORY ${NPURIG_CANN_DIR}/bin ${NPURIG_CANN_DIR}/opp)
 file(CREATE_LINK ../set_env.sh ${NPURIG_CANN_DIR}/bin/setenv.bash SYMBOLIC)
+file(CREATE_LINK include ${NPURIG_CANN_DIR}/pkg_inc SYMBOLIC)

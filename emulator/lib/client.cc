@@ -54,7 +54,7 @@ void forget_parent() {
   pthread_atfork(nullptr, nullptr, forget_parent);
 }
 
-std::string_view environment(const char* name) {
+std::string environment(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we never write it.
   return value == nullptr ? "" : value;
 }
@@ -68,7 +68,10 @@ Result<> start_session(const std::string& socket, const device::Hello& hello) {
   if (hello.role == device::Role::kProgram && hello.side == device::Side::kDevice) {
     device::Caller caller{.rig = *globals.rig, .process = welcome.process};
     Txn txn(caller);
-    if (!make_device_process(txn, welcome.process)) return fail("there are too many processes");
+    const auto host_pid =
+        static_cast<std::int32_t>(std::strtol(environment("ASCEND_HOSTPID").c_str(), nullptr, 10));
+    if (!make_device_process(txn, welcome.process, find_process(txn.state(), host_pid)))
+      return fail("there are too many processes");
   }
   globals.session = new Session{.rig = *globals.rig,
                                 .process = welcome.process,
@@ -78,7 +81,7 @@ Result<> start_session(const std::string& socket, const device::Hello& hello) {
 }
 
 Result<> start_program_session() {
-  const std::string socket(environment(device::kSocketVariable));
+  const std::string socket = environment(device::kSocketVariable);
   if (socket.empty()) return fail("there is no emulator; start this program with `npurig exec --`");
   const bool on_device = environment(kSideVariable) == "device";
   device::Hello hello{.side = on_device ? device::Side::kDevice : device::Side::kHost};
@@ -113,7 +116,12 @@ void report_leaks(Txn& txn, Session& session) {
   // A channel is left out, since its queue is reported.
   session.contexts.report_leaks(txn, [](const Context& context) { return !context.primary; });
   session.items.report_leaks(txn, [](const Item& item) { return !item.received; });
-  session.datasets.report_leaks(txn, [](const Dataset&) { return true; });
+  const auto all = [](const auto& /*object*/) { return true; };
+  session.datasets.report_leaks(txn, all);
+  session.queue_attributes.report_leaks(txn, all);
+  session.routes.report_leaks(txn, all);
+  session.route_lists.report_leaks(txn, all);
+  session.route_queries.report_leaks(txn, all);
 }
 
 // Runs after the program's own exit handlers and static destructors.

@@ -17,7 +17,8 @@ namespace npurig::emulator {
 
 struct Context {
   std::uint32_t device = 0;
-  bool primary = false;  // Made by rtSetDevice.
+  bool primary = false;          // Made by rtSetDevice.
+  device::Ref default_stream{};  // Made when it is first needed. The machine's lock guards it.
 };
 
 struct OpenDevice {
@@ -42,12 +43,25 @@ struct Dataset {
   std::string name;
   Bytes buffer;
   bool has_received = false;
+  std::optional<bool> holds_device_data;  // Known from its first item with data.
 };
 
 struct Channel {
   std::uint32_t device = 0;
   std::uint32_t queue = 0;
   std::atomic<rtContext_t> context = nullptr;  // For receiving threads that have none.
+};
+
+struct Route {
+  std::uint32_t source = 0;
+  std::uint32_t target = 0;
+  std::int32_t status = ACL_TDT_QUEUE_ROUTE_UNBIND;
+};
+
+struct RouteQuery {
+  std::optional<std::uint32_t> mode;
+  std::optional<std::uint32_t> source;
+  std::optional<std::uint32_t> target;
 };
 
 // One process's state. It is never destroyed, because threads may call during exit. No lock in it
@@ -63,6 +77,8 @@ struct Session {
   bool acl_initialized = false;
   bool acl_finalized = false;
   bool buffers_initialized = false;
+  bool dump_initialized = false;
+  std::atomic<acldumpCallback> dump_callback = nullptr;
   std::array<OpenDevice, device::kMaxDevices> devices{};
   std::atomic<std::uint32_t> open_device_count = 0;
   std::map<std::uint32_t, rtProfCtrlHandle> profiling_callbacks{};
@@ -72,12 +88,25 @@ struct Session {
   HandleTable<Item, acltdtDataItem> items{device::HandleKind::kItem, "data item"};
   HandleTable<Dataset, acltdtDataset> datasets{device::HandleKind::kDataset, "dataset"};
   HandleTable<Channel, acltdtChannelHandle> channels{device::HandleKind::kChannel, "channel"};
+  HandleTable<rtMemQueueAttr_t, acltdtQueueAttr> queue_attributes{
+      device::HandleKind::kQueueAttributes, "queue attribute set"};
+  HandleTable<Route, acltdtQueueRoute> routes{device::HandleKind::kRoute, "route"};
+  HandleTable<std::vector<Route>, acltdtQueueRouteList> route_lists{device::HandleKind::kRouteList,
+                                                                    "route list"};
+  HandleTable<RouteQuery, acltdtQueueRouteQueryInfo> route_queries{device::HandleKind::kRouteQuery,
+                                                                   "route query"};
 };
 
 // One thread's state.
 struct Client : device::Caller {
   Session& session;
   rtContext_t context = nullptr;
+
+  // For aclGetRecentErrMsg.
+  abi::Function failed_function = abi::Function::kNone;
+  int failed_code = 0;
+  std::string failure_cause{};  // Set by a call that is about to fail and knows more than its code.
+  std::string error_message{};
 
   // Scratch space, kept so that a steady stream of calls allocates nothing.
   tdt::EntryWriter entry_writer{};

@@ -1,7 +1,8 @@
-// Driver calls for mbufs.
+// Driver calls for mbufs, pools and bare blocks.
 #include <bit>
 
 #include "emulator/device/mbufs.h"
+#include "emulator/device/pools.h"
 #include "emulator/lib/layers.h"
 
 namespace npurig::emulator {
@@ -10,6 +11,13 @@ namespace {
 constexpr unsigned kSmallestAlignment = 32;
 constexpr unsigned kLargestAlignment = 4096;
 constexpr std::uint64_t kHugePageBytes = 2 << 20;
+
+constexpr std::uint32_t kLargestPoolBlockBytes = 0xFFFF'DFFE;
+
+bool is_valid_alignment(unsigned alignment) {
+  return std::has_single_bit(alignment) && alignment >= kSmallestAlignment &&
+         alignment <= kLargestAlignment;
+}
 
 bool zones_are_valid(const BuffCfg& config) {
   std::map<unsigned, std::uint64_t> largest_buffer_by_page_type;
@@ -57,8 +65,7 @@ int Behaviour::halMbufAllocEx(uint64_t size, unsigned int alignment, unsigned lo
                               int /*group*/, Mbuf** mbuf) {
   const std::uint64_t device = (flags >> BUFF_FLAGS_DEVID_OFFSET) & 0xFF;
   if (mbuf == nullptr || size == 0 || size > UINT64_MAX - (2 * kLargestAlignment) ||
-      !std::has_single_bit(alignment) || alignment < kSmallestAlignment ||
-      alignment > kLargestAlignment || device >= device::kMaxDevices) {
+      !is_valid_alignment(alignment) || device >= device::kMaxDevices) {
     return DRV_ERROR_INVALID_VALUE;
   }
   return allocate_mbuf(client_, size, alignment, mbuf);
@@ -96,6 +103,68 @@ int Behaviour::halMbufGetPrivInfo(Mbuf* mbuf, void** info, unsigned int* size) {
     *size = static_cast<unsigned>(view.private_info.size());
   };
   return with_view(client_, mbuf, use, info, size);
+}
+
+int Behaviour::halMbufCopyRef(Mbuf* mbuf, Mbuf** copy) {
+  return copy == nullptr ? DRV_ERROR_INVALID_VALUE : copy_reference(client_, mbuf, copy);
+}
+
+int Behaviour::halMbufChainAppend(Mbuf* head, Mbuf* mbuf) {
+  return head == mbuf ? DRV_ERROR_PARA_ERROR : append_to_chain(client_, head, mbuf);
+}
+
+int Behaviour::halMbufChainGetMbufNum(Mbuf* head, unsigned int* count) {
+  return count == nullptr ? DRV_ERROR_INVALID_VALUE : count_chain(client_, head, *count);
+}
+
+int Behaviour::halMbufChainGetMbuf(Mbuf* head, unsigned int index, Mbuf** link) {
+  return link == nullptr ? DRV_ERROR_INVALID_VALUE : chain_link(client_, head, index, link);
+}
+
+int Behaviour::halMbufVerify(Mbuf* mbuf, unsigned int whole_chain) {
+  if (mbuf == nullptr) return DRV_ERROR_PARA_ERROR;
+  return whole_chain > 1 ? DRV_ERROR_NOT_SUPPORT : verify_mbuf(client_, mbuf, whole_chain == 1);
+}
+
+int Behaviour::halMbufBuild(void* buffer, uint64_t length, Mbuf** mbuf) {
+  if (buffer == nullptr || length == 0 || mbuf == nullptr) return DRV_ERROR_INVALID_VALUE;
+  return build_mbuf(client_, buffer, length, mbuf);
+}
+
+int Behaviour::halMbufUnBuild(Mbuf* mbuf, void** buffer, uint64_t* length) {
+  if (buffer == nullptr || length == nullptr) return DRV_ERROR_PARA_ERROR;
+  return unbuild_mbuf(client_, mbuf, buffer, *length);
+}
+
+int Behaviour::halBuffCreatePool(mp_attr* attributes, mempool_t** pool) {
+  if (attributes == nullptr || pool == nullptr) return DRV_ERROR_INVALID_VALUE;
+  if (static_cast<unsigned>(attributes->devid) >= device::kMaxDevices)
+    return DRV_ERROR_INVALID_DEVICE;
+  if (attributes->hugePageFlag > (BUFF_SP_HUGEPAGE_PRIOR | BUFF_SP_HUGEPAGE_ONLY | BUFF_SP_DVPP) ||
+      !is_valid_alignment(attributes->align) || attributes->blkNum == 0 ||
+      attributes->blkSize == 0 || attributes->blkSize > kLargestPoolBlockBytes) {
+    return DRV_ERROR_INVALID_VALUE;
+  }
+  return create_pool(client_, attributes->blkSize, attributes->blkNum, attributes->align, pool);
+}
+
+int Behaviour::halBuffDeletePool(mempool_t* pool) { return delete_pool(client_, pool); }
+
+int Behaviour::halMbufAllocByPool(poolHandle pool, Mbuf** mbuf) {
+  return mbuf == nullptr ? DRV_ERROR_INVALID_VALUE : allocate_mbuf_from(client_, pool, mbuf);
+}
+
+int Behaviour::halBuffAllocByPool(poolHandle pool, void** buffer) {
+  return buffer == nullptr ? DRV_ERROR_INVALID_VALUE : allocate_bare_from(client_, pool, buffer);
+}
+
+int Behaviour::halBuffAlloc(uint64_t size, void** buffer) {
+  return size == 0 || buffer == nullptr ? DRV_ERROR_INVALID_VALUE
+                                        : allocate_bare(client_, size, buffer);
+}
+
+int Behaviour::halBuffFree(void* buffer) {
+  return buffer == nullptr ? DRV_ERROR_INVALID_VALUE : free_bare(client_, buffer);
 }
 
 }  // namespace npurig::emulator

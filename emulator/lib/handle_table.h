@@ -8,6 +8,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "acl/error_codes/rt_error_codes.h"
 #include "emulator/device/findings.h"
 #include "emulator/device/handles.h"
 
@@ -81,6 +82,13 @@ class HandleTable {
     row_at(ref.index)->freed = caller.origin;
     row_at(ref.index)->generation.store(ref.generation + 1, std::memory_order_release);
     free_.push_back(ref.index);
+  }
+
+  // Frees the object as a client's call does. Returns ACL's code.
+  int destroy(device::Caller& caller, const void* handle) {
+    if (find(caller, handle, /*freeing=*/true) == nullptr) return ACL_ERROR_INVALID_PARAM;
+    free(caller, handle);
+    return ACL_SUCCESS;
   }
 
   // Reports each object that is still in use and that `counts` as a leak.

@@ -7,8 +7,7 @@
 #include "proto/abi/plain_arguments.h"
 
 #undef PID
-#define PID(pid) \
-  device::Untraced { pid }
+#define PID(pid) device::Untraced(pid)
 
 namespace npurig::emulator {
 namespace {
@@ -28,6 +27,24 @@ void refuse_after_fork(Client& client, abi::Function function) {
          "this process was forked from one that had a device open; start it with exec or spawn");
 }
 
+void note_failure(Client& client, abi::Function function, int code) {
+  // Running empty or full is part of a queue's normal use.
+  if (code < ACL_ERROR_INVALID_PARAM || code == ACL_ERROR_RT_QUEUE_EMPTY ||
+      code == ACL_ERROR_RT_QUEUE_FULL)
+    return;
+  client.failed_function = function;
+  client.failed_code = code;
+  client.error_message = std::exchange(client.failure_cause, {});
+}
+
+template <class Returned>
+Returned refuse_unmodelled(Client& client, bool is_driver_function) {
+  report(client, device::Severity::kError, "not modelled",
+         "the emulator does not have this function");
+  return abi::failure<Returned>(is_driver_function ? DRV_ERROR_NOT_SUPPORT
+                                                   : ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
+}
+
 // Call it from a catch block.
 int code_for_exception(const FailureCodes& codes) {
   try {
@@ -39,37 +56,57 @@ int code_for_exception(const FailureCodes& codes) {
   }
 }
 
+class ErrnoKeeper {
+ public:
+  ErrnoKeeper() = default;
+  ErrnoKeeper(const ErrnoKeeper&) = delete;
+  ErrnoKeeper& operator=(const ErrnoKeeper&) = delete;
+  ~ErrnoKeeper() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
 template <class Returned, class Body>
 Returned enter(abi::Function function, const FailureCodes& codes, Body body) {
-  const int saved_errno = errno;
-  auto result = abi::failure<Returned>(codes.broken);
+  const ErrnoKeeper errno_keeper;
   try {
-    if (Client* client = current_client(); client == nullptr) {
-    } else if (client->session.forked_with_open_device) {
+    Client* client = current_client();
+    if (client == nullptr) return abi::failure<Returned>(codes.broken);
+    if (client->session.forked_with_open_device) {
       refuse_after_fork(*client, function);
+      return abi::failure<Returned>(codes.broken);
+    }
+    if constexpr (abi::kReturns<Returned> == abi::Returns::kCode) {
+      const Returned result = body(Gate(*client));
+      if (result != 0) note_failure(*client, function, result);
+      return result;
     } else {
-      result = body(Gate(*client));
+      return body(Gate(*client));
     }
   } catch (const std::exception&) {
-    result = abi::failure<Returned>(code_for_exception(codes));
+    return abi::failure<Returned>(code_for_exception(codes));
   }
-  errno = saved_errno;
-  return result;
 }
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of definitions.
-#define NPURIG_FUNCTION(name, result, parameters, arguments, reach, ...)            \
-  result Gate::name parameters {                                                    \
-    return make_call(client_, abi::Function::name, abi::Reach::reach,               \
-                     device::TracedValues::of arguments,                            \
-                     [&] { return Behaviour(client_).name arguments; });            \
-  }                                                                                 \
-  extern "C" NPURIG_EXPORT result npurig_##name parameters {                        \
-    return enter<result>(abi::Function::name,                                       \
-                         abi::is_driver_function(#name) ? kDriverCodes : kAclCodes, \
-                         [&](Gate gate) { return gate.name arguments; });           \
+#define NPURIG_BODY_kSource(name, result, arguments) Behaviour(client_).name arguments
+#define NPURIG_BODY_kAssumed NPURIG_BODY_kSource
+#define NPURIG_BODY_kNoEffect NPURIG_BODY_kSource
+#define NPURIG_BODY_kUnsupported(name, result, arguments) \
+  refuse_unmodelled<result>(client_, abi::is_driver_function(#name))
+#define NPURIG_FUNCTION(name, result, parameters, arguments, reach, codes, fidelity, note) \
+  result Gate::name parameters {                                                           \
+    return make_call(client_, abi::Function::name, abi::Reach::reach,                      \
+                     device::TracedValues::of arguments,                                   \
+                     [&] { return NPURIG_BODY_##fidelity(name, result, arguments); });     \
+  }                                                                                        \
+  extern "C" NPURIG_EXPORT result npurig_##name parameters {                               \
+    return enter<result>(abi::Function::name,                                              \
+                         abi::is_driver_function(#name) ? kDriverCodes : kAclCodes,        \
+                         [&](Gate gate) { return gate.name arguments; });                  \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 #include "proto/abi/all_functions.def"

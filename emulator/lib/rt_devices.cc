@@ -1,6 +1,7 @@
 // Runtime calls for devices and contexts. A device is open while the process has a context on it.
 #include "emulator/device/processes.h"
 #include "emulator/lib/layers.h"
+#include "emulator/lib/stream_access.h"
 
 namespace npurig::emulator {
 namespace {
@@ -20,10 +21,17 @@ rtContext_t add_context(Client& client, Context context) {
   ++open.context_count;
   const auto [handle, object] = client.session.contexts.make(client);
   object = context;
+  device::Txn txn(client);
+  if (default_stream_is_scripted(txn)) default_stream(txn, handle, object);
   return handle;
 }
 
 void remove_context(Client& client, rtContext_t handle, std::uint32_t device) {
+  {
+    device::Txn txn(client);
+    const device::Ref stream = client.session.contexts.find_quietly(handle)->default_stream;
+    if (txn.state().streams.holds(stream)) destroy_stream(txn, stream.index);
+  }
   client.session.contexts.free(client, handle);
   if (client.context == handle) client.context = nullptr;
   if (--client.session.devices[device].context_count != 0) return;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "emulator/lib/layers.h"
+#include "emulator/lib/stream_access.h"
 
 namespace npurig::emulator {
 namespace {
@@ -55,19 +56,11 @@ rtError_t Behaviour::rtProfSetProSwitch(void* command, uint32_t length) {
 
 rtError_t Behaviour::rtProfilerTraceEx(uint64_t step, uint64_t model, uint16_t tag,
                                        rtStream_t stream) {
-  const Context* context = session_.contexts.find_quietly(client_.context);
-  if (context == nullptr) return ACL_ERROR_RT_CONTEXT_NULL;
-  if (stream != nullptr) return ACL_ERROR_RT_STREAM_CONTEXT;
-  const device::Txn txn(client_);
-  device::State& state = txn.state();
-  state.step_marks[state.step_mark_count % device::kMaxStepMarks] = {.step = step,
-                                                                     .model = model,
-                                                                     .time = client_.rig.now(),
-                                                                     .device = context->device,
-                                                                     .tag = tag};
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  ++state.step_mark_count;
-  return RT_ERROR_NONE;
+  return on_stream(client_, stream, [&](device::Txn& txn, device::Index index) {
+    return submit_work(
+        txn, index,
+        {.kind = device::WorkKind::kStepMark, .number = step, .model = model, .value = tag});
+  });
 }
 
 }  // namespace npurig::emulator

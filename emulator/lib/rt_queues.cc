@@ -1,4 +1,5 @@
 // Runtime calls for queues, which pass each request on to the driver.
+#include <bit>
 #include <cstring>
 
 #include "emulator/lib/layers.h"
@@ -99,6 +100,64 @@ rtError_t Behaviour::rtMemQueueQueryInfo(int32_t device, uint32_t qid, rtMemQueu
     }
     return result;
   });
+}
+
+rtError_t Behaviour::rtMemQueueEnQueue(int32_t device, uint32_t qid, void* mbuf) {
+  return on_device(client_, device, mbuf != nullptr,
+                   [&](unsigned id) { return lower_.halQueueEnQueue(id, qid, mbuf); });
+}
+
+rtError_t Behaviour::rtMemQueueDeQueue(int32_t device, uint32_t qid, void** mbuf) {
+  return on_device(client_, device, mbuf != nullptr,
+                   [&](unsigned id) { return lower_.halQueueDeQueue(id, qid, mbuf); });
+}
+
+rtError_t Behaviour::rtMemQueueGrant(int32_t device, uint32_t qid, int32_t pid,
+                                     rtMemQueueShareAttr_t* rights) {
+  return on_device(client_, device, rights != nullptr, [&](unsigned id) {
+    return lower_.halQueueGrant(id, static_cast<int>(qid), pid,
+                                std::bit_cast<QueueShareAttr>(*rights));
+  });
+}
+
+rtError_t Behaviour::rtMemQueueAttach(int32_t device, uint32_t qid, int32_t timeout_ms) {
+  return on_device(client_, device, true,
+                   [&](unsigned id) { return lower_.halQueueAttach(id, qid, timeout_ms); });
+}
+
+rtError_t Behaviour::rtMemQueueGetQidByName(int32_t device, const char* name, uint32_t* qid) {
+  return on_device(client_, device, name != nullptr && qid != nullptr,
+                   [&](unsigned id) { return lower_.halQueueGetQidbyName(id, name, qid); });
+}
+
+rtError_t Behaviour::rtMemQueueQuery(int32_t device, rtMemQueueQueryCmd_t command, const void* in,
+                                     uint32_t in_bytes, void* out, uint32_t* out_bytes) {
+  const bool valid = command == RT_MQ_QUERY_QUE_ATTR_OF_CUR_PROC && in != nullptr &&
+                     in_bytes >= sizeof(std::int32_t) && out != nullptr && out_bytes != nullptr &&
+                     *out_bytes >= sizeof(rtMemQueueShareAttr_t);
+  return on_device(client_, device, valid, [&](unsigned id) {
+    QueueQueryInputPara input{const_cast<void*>(in), in_bytes};
+    QueueQueryOutputPara output{out, sizeof(rtMemQueueShareAttr_t)};
+    return lower_.halQueueQuery(id, QUEUE_QUERY_QUE_ATTR_OF_CUR_PROC, &input, &output);
+  });
+}
+
+rtError_t Behaviour::rtMemQueueSet(int32_t device, rtMemQueueSetCmdType command,
+                                   const rtMemQueueSetInputPara* input) {
+  return on_device(client_, device, input != nullptr, [&](unsigned id) {
+    QueueSetInputPara converted{input->inBuff, input->inLen};
+    return lower_.halQueueSet(id, static_cast<QueueSetCmdType>(command), &converted);
+  });
+}
+
+rtError_t Behaviour::rtQueueSubscribe(int32_t device, uint32_t qid, uint32_t group, int32_t type) {
+  return on_device(client_, device, true,
+                   [&](unsigned id) { return lower_.halQueueSubscribe(id, qid, group, type); });
+}
+
+rtError_t Behaviour::rtQueueSubF2NFEvent(int32_t device, uint32_t qid, uint32_t group) {
+  return on_device(client_, device, true,
+                   [&](unsigned id) { return lower_.halQueueSubF2NFEvent(id, qid, group); });
 }
 
 }  // namespace npurig::emulator

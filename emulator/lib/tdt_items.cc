@@ -1,6 +1,7 @@
 // ACL calls for the items and datasets that channels carry.
 #include <algorithm>
 
+#include "emulator/device/memory.h"
 #include "emulator/lib/layers.h"
 
 namespace npurig::emulator {
@@ -89,6 +90,7 @@ acltdtDataset* Behaviour::acltdtCreateDataset() {
   dataset.items.clear();
   dataset.name.clear();
   dataset.has_received = false;
+  dataset.holds_device_data.reset();
   return handle;
 }
 
@@ -105,9 +107,14 @@ aclError Behaviour::acltdtDestroyDataset(acltdtDataset* dataset) {
 
 aclError Behaviour::acltdtAddDataItem(acltdtDataset* dataset, acltdtDataItem* item) {
   Dataset* found = session_.datasets.find(client_, dataset);
-  if (found == nullptr || session_.items.find(client_, item) == nullptr)
-    return ACL_ERROR_INVALID_PARAM;
+  const Item* added = session_.items.find(client_, item);
+  if (found == nullptr || added == nullptr) return ACL_ERROR_INVALID_PARAM;
   if (found->has_received) return ACL_ERROR_FEATURE_UNSUPPORTED;
+  if (added->data != nullptr) {
+    const bool on_device = is_device_pointer(client_.rig, added->data);
+    if (found->holds_device_data.value_or(on_device) != on_device) return ACL_ERROR_INVALID_PARAM;
+    found->holds_device_data = on_device;
+  }
   found->items.push_back(item);
   return ACL_SUCCESS;
 }

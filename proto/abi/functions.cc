@@ -10,8 +10,8 @@ namespace {
 
 constexpr auto kFunctions = std::to_array<FunctionInfo>({
 #define NPURIG_FUNCTION(name, result, parameters, arguments, reach, codes, fidelity, note) \
-  {Function::name, #name, NPURIG_LIBRARY,     #parameters, kReturns<result>,               \
-   Reach::reach,   codes, Fidelity::fidelity, note},
+  {Function::name,   #name,        NPURIG_LIBRARY, #parameters,        #arguments,         \
+   kReturns<result>, Reach::reach, codes,          Fidelity::fidelity, note},
 #include "proto/abi/all_functions.def"
 });
 

@@ -45,6 +45,7 @@ struct FunctionInfo {
   std::string_view name;
   std::string_view library;
   std::string_view parameters;  // As in its prototype, with the parentheses.
+  std::string_view arguments;   // With their marks, and the parentheses.
   Returns returns;
   Reach reach;
   std::string_view codes;  // Failure codes that it can return, separated by spaces.

@@ -246,3 +246,13 @@ NPURIG_FIELD(rtProfCommandHandle_t, cacheFlag, 284);
 NPURIG_FIELD(rtProfCommandHandle_t, commandHandleParams, 288);
 
 NPURIG_SIZE(halQueryDevpidInfo, 24);
+NPURIG_SIZE(QueueQueryOutput, 65536);
+NPURIG_SIZE(QueueSubscriber, 36);
+NPURIG_SIZE(QidsOfPid, 48);
+NPURIG_SIZE(acldumpChunk, 4120);
+NPURIG_FIELD(acldumpChunk, offset, 4104);
+NPURIG_FIELD(acldumpChunk, dataBuf, 4116);
+NPURIG_SIZE(rtMemBuffCfg_t, 2560);
+NPURIG_SIZE(rtMemGrpConfig_t, 136);
+NPURIG_SIZE(rtMemGrpQueryInput_t, 40);
+NPURIG_SIZE(rtMemGrpQueryOutput_t, 24);

@@ -22,7 +22,7 @@ constexpr R failure(int code) {
   } else if constexpr (std::is_enum_v<R>) {
     return static_cast<R>(-1);
   } else {
-    return R{};
+    return R();
   }
 }
 

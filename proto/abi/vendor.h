@@ -2,5 +2,6 @@
 #pragma once
 
 #include "acl/acl_tdt.h"
+#include "acl/acl_tdt_queue.h"
 #include "driver/ascend_hal.h"
 #include "runtime/rt.h"

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "scenarios/engine/batch.h"
+#include "scenarios/engine/observe.h"
 #include "scenarios/engine/validate.h"
 #include "system/base/text.h"
 
@@ -75,7 +76,7 @@ Result<std::vector<std::string>> select_shard(const std::vector<std::string>& fi
   std::size_t number = 0;
   std::size_t count = 0;
   const char* end = shard.data() + shard.size();
-  const char* slash = std::from_chars(shard.data(), end, number).ptr;
+  const char* slash = std::from_chars(std::to_address(shard.begin()), end, number).ptr;
   if (slash == end || *slash != '/' || std::from_chars(slash + 1, end, count).ptr != end ||
       number == 0 || number > count) {
     return fail("--shard takes I/N with I from 1 to N, such as 2/4, not {}", quote(shard));
@@ -90,6 +91,8 @@ Result<std::vector<std::string>> select_shard(const std::vector<std::string>& fi
 // Opened before the runs, so that a bad path costs no time and a stale report does not survive.
 Result<Descriptor> open_junit(const std::string& path) {
   if (path.empty()) return Descriptor();
+  if (engine::is_scenario_name(path))
+    return fail("--junit would overwrite the scenario {}", printable(path));
   NPURIG_TRY(Folder::create((std::filesystem::path(".") / path).parent_path()));
   Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) return fail_errno(fmt::format("cannot write {}", printable(path)));
@@ -108,7 +111,8 @@ engine::BatchOptions batch_options(const Arguments& arguments) {
               .program_side =
                   arguments.side == "device" ? device::Side::kDevice : device::Side::kHost,
               .time_scale = arguments.time_scale,
-              .strict = arguments.strict},
+              .strict = arguments.strict,
+              .diverts_output = arguments.json},
       .fault_rules = arguments.faults,
       .jobs = arguments.jobs.value_or(usable_cores()),
       .output_folder = arguments.output_folder};
@@ -125,11 +129,12 @@ engine::BatchOptions batch_options(const Arguments& arguments) {
   _exit(128 + signal);
 }
 
-int run_and_report(const Arguments& arguments, std::span<const std::string> files) {
+int run_and_report(const Arguments& arguments, const Result<std::vector<std::string>>& files) {
   const Result<Descriptor> junit = open_junit(arguments.junit_file);
   if (!junit) return complain(kBadUsage, junit.error());
+  if (!files) return complain(kBadUsage, files.error());
   const bool is_exec = !arguments.program.empty();
-  const auto result = run_batch(files, batch_options(arguments), [&](Report& report) {
+  const auto result = run_batch(*files, batch_options(arguments), [&](Report& report) {
     if (report.status != engine::Status::kInvalid)
       report.command = command_to_repeat(arguments, report);
     if (arguments.json) return print(STDOUT_FILENO, to_json(report) + "\n");
@@ -143,6 +148,10 @@ int run_and_report(const Arguments& arguments, std::span<const std::string> file
   if (!result) return complain(kRigFailed, result.error());
 
   if (!is_exec && !arguments.json) print(STDOUT_FILENO, summarize(result->reports) + "\n");
+  if (const std::size_t left = files->size() - result->reports.size()) {
+    print(STDERR_FILENO,
+          fmt::format("npurig: interrupted, with {} not run\n", count_of(left, "scenario")));
+  }
   if (*junit) {
     const Result<> written =
         write_all(junit->get(), bytes_of(to_junit(result->reports)), arguments.junit_file);
@@ -158,11 +167,18 @@ int run_scenarios(const Arguments& arguments) {
   const auto files = engine::find_scenarios(arguments.paths).and_then([&](const auto& all) {
     return select_shard(all, arguments.shard);
   });
-  return files ? run_and_report(arguments, *files) : complain(kBadUsage, files.error());
+  return run_and_report(arguments, files);
 }
 
 int exec_program(const Arguments& arguments) {
-  return run_and_report(arguments, {&arguments.scenario, 1});
+  return run_and_report(arguments, std::vector{arguments.scenario});
+}
+
+int show_status() {
+  const Result<std::string> text = engine::describe_live_machines();
+  if (!text) return complain(kBadUsage, text.error());
+  print(STDOUT_FILENO, *text);
+  return 0;
 }
 
 int check_scenarios(const Arguments& arguments) {

@@ -35,6 +35,7 @@ struct Arguments {
 
 int run_scenarios(const Arguments& arguments);
 int exec_program(const Arguments& arguments);
+int show_status();
 int check_scenarios(const Arguments& arguments);
 
 }  // namespace npurig::cli

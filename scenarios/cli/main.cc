@@ -108,6 +108,11 @@ int run_command_line(int argc, char** argv) {
       ->required()
       ->type_name("");
   check->footer("Example:\n  npurig check scenarios/suite");
+  CLI::App* status = app.add_subcommand(
+      "status", "Show the processes, pools, queues and waiters of running devices");
+  status->footer(
+      "Inside `npurig exec` it shows that run's device, and elsewhere all of yours.\n\nExample:\n  "
+      "npurig status");
   app.require_subcommand(0, 1);
   app.footer(
       "Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 125 the rig itself failed.");
@@ -124,6 +129,7 @@ int run_command_line(int argc, char** argv) {
   if (has_program) arguments.program.insert(arguments.program.end(), dashes + 2, argv + argc);
   if (run->parsed()) return run_scenarios(arguments);
   if (exec->parsed()) return exec_program(arguments);
+  if (status->parsed()) return show_status();
   if (check->parsed()) return check_scenarios(arguments);
   std::cerr << app.help();
   return kBadUsage;

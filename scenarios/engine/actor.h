@@ -51,6 +51,10 @@ class Actor {
   Result<> open_device();
   Result<> close_device();
 
+  // Waits for something on the board, which another actor changes and then announces.
+  static void await(const std::function<bool()>& condition, std::string_view reason);
+  static void announce_progress();
+
  private:
   const Stage& stage_;
   ActorProcess& process_;

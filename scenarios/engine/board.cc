@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
+#include "scenarios/engine/call_plan.h"
 #include "system/base/text.h"
 
 namespace npurig::engine {
@@ -14,15 +15,18 @@ Result<std::unique_ptr<Board>> Board::create(const scenario::Scenario& scenario)
       if (step.has_mark()) board->marks_[step.mark()] = nullptr;
     }
   }
+  for (const std::string& name : bound_names(scenario)) board->bindings_[name] = nullptr;
   const std::size_t actor_bytes = scenario.actor_size() * sizeof(ActorStatus);
-  const std::size_t size_bytes = actor_bytes + board->marks_.size() + 1;
+  const std::size_t size_bytes =
+      actor_bytes + ((board->marks_.size() + board->bindings_.size() + 1) * sizeof(Binding));
   void* memory =
       mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return fail_errno("cannot map the actors' status");
   board->memory_ = {static_cast<std::byte*>(memory), size_bytes};
   board->actors_ = std::span(static_cast<ActorStatus*>(memory), scenario.actor_size());
-  auto* next_mark = reinterpret_cast<std::atomic<bool>*>(board->memory_.data() + actor_bytes);
-  for (auto& [name, mark] : board->marks_) mark = next_mark++;
+  auto* next = reinterpret_cast<Binding*>(board->memory_.data() + actor_bytes);
+  for (auto& [name, mark] : board->marks_) mark = next++;
+  for (auto& [name, binding] : board->bindings_) binding = next++;
 
   board->bell_ = Descriptor(eventfd(0, EFD_CLOEXEC));
   if (!board->bell_) return fail_errno("cannot create an eventfd");

@@ -28,6 +28,12 @@ struct ActorStatus {
   device::FixedText<8000> message;
 };
 
+// A name that steps give a value: a mark, or the result of a call.
+struct Binding {
+  std::atomic<std::uint64_t> value;
+  std::atomic<bool> is_set;
+};
+
 // Made before the actors are forked.
 class Board {
  public:
@@ -37,7 +43,10 @@ class Board {
   ~Board();
 
   [[nodiscard]] std::span<ActorStatus> actors() const { return actors_; }
-  [[nodiscard]] std::atomic<bool>& mark(std::string_view name) const { return *marks_.at(name); }
+  [[nodiscard]] std::atomic<bool>& mark(const std::string& name) const {
+    return marks_.at(name)->is_set;
+  }
+  [[nodiscard]] Binding& binding(const std::string& name) const { return *bindings_.at(name); }
 
   // Readable once an actor has called ring(): its phase is then one that ends the run.
   [[nodiscard]] const Descriptor& bell() const { return bell_; }
@@ -48,7 +57,8 @@ class Board {
 
   std::span<std::byte> memory_;
   std::span<ActorStatus> actors_;
-  std::map<std::string_view, std::atomic<bool>*> marks_;
+  std::map<std::string, Binding*> marks_;
+  std::map<std::string, Binding*> bindings_;
   Descriptor bell_;
 };
 

@@ -68,6 +68,11 @@ std::string describe(const device::Finding& finding) {
       finding.repeats == 0 ? "" : fmt::format(" (and {} more like it)", finding.repeats));
 }
 
+bool mentions(const device::Finding& finding, std::string_view text) {
+  return fmt::format("{}: {}", finding.kind.view(), finding.text.view()).find(text) !=
+         std::string::npos;
+}
+
 class Judge {
  public:
   Judge(const Evidence& evidence, Report& report)
@@ -86,6 +91,7 @@ class Judge {
       }
     }
     judge_fault_rules();
+    judge_launches();
   }
 
  private:
@@ -108,7 +114,7 @@ class Judge {
     for (const device::Finding& finding : findings()) {
       const std::string text = describe(finding);
       const auto expects_it = [&](const Check& check) {
-        return check.has_finding() && text.find(check.finding()) != std::string::npos;
+        return check.has_finding() && mentions(finding, check.finding().contains());
       };
       if (std::ranges::any_of(script_.scenario.expect(), expects_it)) continue;
       if (finding.severity == device::Severity::kError ||
@@ -138,6 +144,20 @@ class Judge {
     }
   }
 
+  void judge_launches() {
+    std::size_t next = 0;
+    for (int i = 0; i < script_.scenario.program_stream_size(); ++i) {
+      for (int j = 0; j < script_.scenario.program_stream(i).launch_size(); ++j) {
+        const device::ScriptedLaunch& launch = state_.scripted_launches.at(next++);
+        if (launch.synchronized == launch.count) continue;
+        report_.add(Status::kFailed,
+                    fmt::format("{}: the program synchronised its stream with {} of {}",
+                                script_.root->at("program_stream", i).at("launch", j).describe(),
+                                launch.synchronized.get(), count_of(launch.count, "run")));
+      }
+    }
+  }
+
   Result<> run(const Check& check) {
     switch (check.subject_case()) {
       case Check::kNpyFile:
@@ -156,6 +176,7 @@ class Judge {
       }
       case Check::kProfiledSteps: return check_steps(check.profiled_steps());
       case Check::kFinding: return check_finding(check.finding());
+      case Check::kQueue: return check_queue(check.queue());
       case Check::kProgram: return check_program(check.program());
       case Check::SUBJECT_NOT_SET: break;
     }
@@ -186,10 +207,16 @@ class Judge {
       if (c == '[' || c == '\\') escaped += '\\';
       escaped += c;
     }
+    if (escaped.ends_with('/')) escaped.pop_back();
+    if (escaped == ".") escaped = "*";
+    // The names are sorted, so only those that start as the pattern does need a look.
+    const std::string start = escaped.substr(0, escaped.find_first_of("*?\\"));
     std::vector<std::string> matches;
-    std::ranges::copy_if(*files_, std::back_inserter(matches), [&](const std::string& name) {
-      return fnmatch(escaped.c_str(), name.c_str(), FNM_PATHNAME) == 0;
-    });
+    for (auto name = std::ranges::lower_bound(*files_, start);
+         name != files_->end() && name->starts_with(start); ++name) {
+      if (fnmatch(escaped.c_str(), name->c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+        matches.push_back(*name);
+    }
     if (matches.size() == expected_count) return matches;
     return fail("expected {} matching {}, but got {}; the run wrote {}",
                 count_of(expected_count, "file"), quote(pattern), matches.size(),
@@ -219,10 +246,11 @@ class Judge {
     if (check.has_op() && file.op_name != check.op()) {
       return fail("expected the op {}, but got {}", quote(check.op()), quote(file.op_name));
     }
-    if (check.input().empty() && check.output().empty()) return {};
     NPURIG_ASSIGN(const auto inputs, make_tensors(check.input(), script_.folder));
     NPURIG_ASSIGN(const auto outputs, make_tensors(check.output(), script_.folder));
-    NPURIG_TRY(compare_tensors("input", views_of(inputs), views_of(file.inputs)));
+    if (!inputs.empty())
+      NPURIG_TRY(compare_tensors("input", views_of(inputs), views_of(file.inputs)));
+    if (outputs.empty()) return {};
     return compare_tensors("output", views_of(outputs), views_of(file.outputs));
   }
 
@@ -250,12 +278,37 @@ class Judge {
                 listed(steps, number_text));
   }
 
-  [[nodiscard]] Result<> check_finding(const std::string& text) const {
-    const auto holds_text = [&](const device::Finding& finding) {
-      return describe(finding).find(text) != std::string::npos;
+  [[nodiscard]] Result<> check_finding(const scenario::Finding& check) const {
+    std::uint64_t count = 0;
+    for (const device::Finding& finding : findings()) {
+      if (mentions(finding, check.contains())) count += 1 + finding.repeats;
+    }
+    const std::uint64_t expected = check.has_count() ? check.count() : 1;
+    if (count == expected) return {};
+    return fail("expected {} with the text {}, but got {}", count_of(expected, "finding"),
+                quote(check.contains()), count);
+  }
+
+  [[nodiscard]] Result<> check_queue(const scenario::Queue& check) const {
+    using Counter = device::Cell<std::uint64_t> device::QueueCounters::*;
+    const auto compare = [&](bool is_given, std::uint64_t expected, Counter counter,
+                             std::string_view noun) -> Result<> {
+      std::optional<std::uint64_t> total;
+      for (device::Index row = 1; row <= state_.queues.rows_touched; ++row) {
+        const device::Queue& queue = state_.queues[row];
+        if (queue.name.view() == check.name()) total = total.value_or(0) + queue.counters.*counter;
+      }
+      if (!total) return fail("no queue was named {}", quote(check.name()));
+      if (!is_given || total == expected) return {};
+      return fail("expected {} to be {}, but got {}", noun, expected, *total);
     };
-    if (std::ranges::any_of(findings(), holds_text)) return {};
-    return fail("expected a finding that mentions {}, but there is none", quote(text));
+    using Counters = device::QueueCounters;
+    NPURIG_TRY(compare(check.has_enqueued(), check.enqueued(), &Counters::enqueued, "enqueued"));
+    NPURIG_TRY(compare(check.has_dequeued(), check.dequeued(), &Counters::dequeued, "dequeued"));
+    NPURIG_TRY(compare(check.has_refused_full(), check.refused_full(), &Counters::refused_full,
+                       "refused_full"));
+    return compare(check.has_refused_empty(), check.refused_empty(), &Counters::refused_empty,
+                   "refused_empty");
   }
 
   [[nodiscard]] Result<> check_program(const scenario::Program& check) const {

@@ -1,6 +1,7 @@
 #include "scenarios/engine/children.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -133,6 +134,14 @@ void kill_children(std::span<const pid_t> spared) {
     for (const pid_t pid : doomed) kill(pid, SIGKILL);
     for (const pid_t pid : doomed) wait_for_child(pid);
   }
+}
+
+Result<Descriptor> file_in_memory(std::string_view content) {
+  Descriptor file(memfd_create("npurig", MFD_CLOEXEC));
+  if (!file) return fail_errno("cannot create a file in memory");
+  NPURIG_TRY(write_all(file.get(), bytes_of(content), "a file in memory"));
+  lseek(file.get(), 0, SEEK_SET);
+  return file;
 }
 
 Result<Pipe> Pipe::create() {

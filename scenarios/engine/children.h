@@ -44,6 +44,13 @@ void adopt_orphans();
 // Kills all children but `spared`, and then those that this adopts, until none is left.
 void kill_children(std::span<const pid_t> spared = {});
 
+// A file with no name, open at its start, that another process can inherit or open through /proc.
+Result<Descriptor> file_in_memory(std::string_view content);
+
+inline std::string path_of(const Descriptor& file) {
+  return "/proc/self/fd/" + std::to_string(file.get());
+}
+
 struct Pipe {
   Descriptor reader;  // It never blocks.
   Descriptor writer;

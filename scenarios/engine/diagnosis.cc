@@ -5,8 +5,10 @@
 #include <numeric>
 #include <vector>
 
+#include "emulator/device/findings.h"
 #include "emulator/device/queues.h"
 #include "emulator/device/tasks.h"
+#include "scenarios/engine/deadlock.h"
 #include "system/base/text.h"
 
 namespace npurig::engine {
@@ -102,7 +104,8 @@ std::string describe_call(const TraceRecord& record) {
 std::string last_calls_of(const State& state, Index task) {
   const std::vector<TraceRecord> records = records_of(state, task);
   std::vector<std::pair<std::string, std::size_t>> calls;
-  for (auto record = records.rbegin(); record != records.rend(); ++record) {
+  for (std::size_t left = records.size(); left > 0; --left) {
+    const TraceRecord* record = &records[left - 1];
     const bool touched = (record->flags & (TraceRecord::kInjected | TraceRecord::kStalled)) != 0;
     if (record->function == abi::Function::kNone || (record->depth != 0 && !touched)) continue;
     std::string call = std::string(record->depth == 0 ? "" : "  ") + describe_call(*record);
@@ -113,21 +116,68 @@ std::string last_calls_of(const State& state, Index task) {
     ++calls.back().second;
   }
   std::string text;
-  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-    text += fmt::format("\n    {}{}", call->first,
-                        call->second == 1 ? "" : fmt::format(", {} times", call->second));
+  std::ranges::reverse(calls);
+  for (const auto& [call, count] : calls) {
+    text += fmt::format("\n    {}{}", call, count == 1 ? "" : fmt::format(", {} times", count));
   }
   return text;
 }
 
+std::string describe_process(const device::Process& process) {
+  return fmt::format("{} (pid {})", printable(process.name.view()), process.pid.get());
+}
+
+std::string describe_lock(const State& state) {
+  const Index holder = state.lock_holder;
+  if (holder == 0 || !is_stopped(state.processes[holder].pid)) return "";
+  return fmt::format(
+      "{} is stopped while it holds the device's lock, so no other process can make a call.\n",
+      describe_process(state.processes[holder]));
+}
+
 }  // namespace
+
+std::string describe_holdings(const device::Rig& rig) {
+  const State& state = rig.state();
+  std::vector<std::string> processes;
+  for (Index row = 1; row <= state.processes.rows_touched; ++row) {
+    const device::Process& process = state.processes[row];
+    if (!process.in_use() || process.role > device::Role::kActor) continue;
+    processes.push_back(fmt::format("{} on the {} holds {}", describe_process(process),
+                                    process.side == device::Side::kHost ? "host" : "device",
+                                    count_of(process.mbufs.size, "buffer")));
+  }
+  std::vector<std::string> pools;
+  const auto add_pool = [&](const std::string& name, Index index) {
+    const device::Budget& budget = state.budgets[index];
+    pools.push_back(fmt::format("{}: {} of {} bytes in use", name, budget.used_bytes.get(),
+                                budget.limit_bytes.get()));
+  };
+  for (std::uint32_t id = 0; id < state.settings.device_count; ++id) {
+    if (state.devices[id].memory != 0)
+      add_pool(fmt::format("device {}", id), state.devices[id].memory);
+  }
+  for (Index row = 1; row <= state.groups.rows_touched; ++row) {
+    if (state.groups[row].in_use())
+      add_pool("group " + quote(state.groups[row].name.view()), state.groups[row].budget);
+  }
+  for (Index row = 1; row <= state.budgets.rows_touched; ++row) {
+    const device::Budget& budget = state.budgets[row];
+    if (budget.in_use() && budget.block_bytes != 0)
+      add_pool("the pool from " + describe(state, budget.made), row);
+  }
+  return section("Processes", processes) + section("Pools", pools);
+}
 
 std::string describe_waits(const device::Rig& rig) {
   const State& state = rig.state();
   std::vector<std::string> waits;
   for (const Index task : tasks_of(state)) {
     const device::Task& record = state.tasks[task];
-    const bool is_idle_service = is_service(state, task) && record.wait.deadline == device::kNever;
+    // The emulator's own threads wait with no call under way whenever they have no work.
+    const bool is_idle_service = is_service(state, task) &&
+                                 record.wait.deadline == device::kNever &&
+                                 record.wait.queue.index == 0;
     if (record.in_use() && record.wait.point_offset != 0 && !is_idle_service) {
       waits.push_back(describe_wait(rig, task));
     }
@@ -136,7 +186,8 @@ std::string describe_waits(const device::Rig& rig) {
   for (Index queue = 1; queue <= state.queues.rows_touched; ++queue) {
     if (state.queues[queue].in_use()) queues.push_back(describe_counters(state.queues[queue]));
   }
-  return section(fmt::format("Who waits for what, at {}", describe_duration(rig.now())), waits) +
+  return describe_lock(state) +
+         section(fmt::format("Who waits for what, at {}", describe_duration(rig.now())), waits) +
          section("Queues", queues);
 }
 

@@ -10,6 +10,9 @@ namespace npurig::engine {
 // One line for each task that waits, and one for each queue.
 std::string describe_waits(const device::Rig& rig);
 
+// The processes, and how full each pool is.
+std::string describe_holdings(const device::Rig& rig);
+
 // The last few calls of each task.
 std::string describe_last_calls(const device::Rig& rig);
 

@@ -8,6 +8,7 @@
 #include "emulator/aicpu/services.h"
 #include "emulator/daemon/launch.h"
 #include "emulator/device/tasks.h"
+#include "scenarios/engine/models.h"
 #include "system/base/process.h"
 
 namespace npurig::engine {
@@ -27,13 +28,16 @@ Result<Installation> Installation::find() {
 }
 
 Result<Machine> Machine::start(const Installation& installation, const device::Settings& settings,
-                               std::span<const FaultSpec> faults, const Folder& output) {
+                               const Script& script, const Folder& output) {
+  NPURIG_ASSIGN(const std::string models, compile_models(script));
+  NPURIG_ASSIGN(const Descriptor model_file, file_in_memory(models));
   NPURIG_ASSIGN(const device::Segments segments, device::Segments::create());
   NPURIG_ASSIGN(const device::Listening listening, device::listen_for_clients());
   Machine machine{.socket = listening.address};
   NPURIG_ASSIGN(machine.rig, device::Rig::map(segments, device::Placement::kCommonAddress));
   machine.rig->initialize(settings);
-  for (const FaultSpec& fault : faults) machine.add_fault(fault.rule);
+  for (const FaultSpec& fault : script.faults) machine.add_fault(fault.rule);
+  add_scripted_launches(script.scenario, machine.rig->state());
 
   device::Caller caller{.rig = *machine.rig};
   const device::Index service_task = [&] {
@@ -46,7 +50,8 @@ Result<Machine> Machine::start(const Installation& installation, const device::S
       launch({.arguments = {installation.daemon, std::to_string(service_task), output.path()},
               .descriptors = {{listening.socket.get(), daemon::kSocketDescriptor},
                               {segments.control.get(), daemon::kControlDescriptor},
-                              {segments.arena.get(), daemon::kArenaDescriptor}},
+                              {segments.arena.get(), daemon::kArenaDescriptor},
+                              {model_file.get(), daemon::kScriptDescriptor}},
               .takes_signals = false}));
   return machine;
 }

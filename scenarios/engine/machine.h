@@ -27,7 +27,7 @@ struct Machine {
 
   // Fault rules are in the order of the script's.
   static Result<Machine> start(const Installation& installation, const device::Settings& settings,
-                               std::span<const FaultSpec> faults, const Folder& output);
+                               const Script& script, const Folder& output);
 
   // Requires: a valid rule, and no other task is running.
   void add_fault(const scenario::Fault& spec) const;

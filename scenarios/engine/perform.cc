@@ -1,5 +1,6 @@
 #include "scenarios/engine/perform.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,8 +11,13 @@
 #include "emulator/device/client_queues.h"
 #include "emulator/device/tasks.h"
 #include "emulator/lib/hooks.h"
+#include "scenarios/engine/call_plan.h"
+#include "scenarios/engine/call_step.h"
+#include "scenarios/engine/deadlock.h"
 #include "scenarios/engine/dump_steps.h"
+#include "scenarios/engine/models.h"
 #include "scenarios/engine/profiling_steps.h"
+#include "scenarios/engine/stream_steps.h"
 #include "scenarios/engine/tdt_device_steps.h"
 #include "scenarios/engine/tdt_host_steps.h"
 #include "scenarios/engine/validate.h"
@@ -63,12 +69,14 @@ class Performer {
         actor_(stage, process, spec_) {
     caller_.on_limit = [this] {
       give_up(stage_.board, index_, Phase::kHung,
-              fmt::format("still waiting after {} (a step's limit_ms changes this)",
+              fmt::format("{}still waiting after {} (a step's limit_ms changes this)",
+                          all_wait_for_ever(caller_.rig) ? "deadlock: " : "",
                           describe_duration(limit_)));
     };
     for (const FaultSpec& fault : stage.script.faults) {
       default_limit_ += milliseconds(fault.rule.stall_ms());
     }
+    default_limit_ += time_of_models(stage.script.scenario);
   }
 
   // Returns only if all went well.
@@ -77,15 +85,23 @@ class Performer {
       TdtHostSteps tdt(actor_);
       DumpSteps dump(actor_);
       ProfilingSteps profiling(actor_);
+      StreamSteps stream(actor_);
+      CallSteps calls(actor_);
+      calls.bind(pid_name(spec_.name()), getpid());
       for (int index = 0; index < spec_.step_size(); ++index) {
         status_.round = 0;
         status_.step = index;
+        if (stage_.program) Actor::announce_progress();
         trace_step(caller_, stage_.script.root->at("actor", index_).at("step", index).line());
-        require(run_step(spec_.step(index), {tdt, dump, profiling}));
+        require(run_step(spec_.step(index), {tdt, dump, profiling, stream, calls}));
       }
+      status_.step = spec_.step_size();
+      set_limit(default_limit_);
+      require(stream.synchronize_if_needed());
       await_other_actors();
       set_limit(default_limit_);
       require(tdt.finish());
+      require(stream.finish());
     }
     require(actor_.close_device());
   }
@@ -99,6 +115,8 @@ class Performer {
     TdtHostSteps& tdt;
     DumpSteps& dump;
     ProfilingSteps& profiling;
+    StreamSteps& stream;
+    CallSteps& calls;
   };
 
   Result<Action> prepare(const Step& step, const Steps& steps) {
@@ -118,6 +136,11 @@ class Performer {
       case Step::kMark: return [&] { return set_mark(step.mark()); };
       case Step::kWaitFor: return [&] { return await_mark(step.wait_for()); };
       case Step::kStopProgram: return [&] { return stop_program(step.stop_program()); };
+      case Step::kTdtSend: return steps.stream.prepare_send(step.tdt_send());
+      case Step::kRunModel: return [&] { return steps.stream.run_model(step.run_model()); };
+      case Step::kSynchronize: return [&] { return steps.stream.synchronize(step.synchronize()); };
+      case Step::kSetDump: return [&] { return steps.stream.set_dump(step.set_dump()); };
+      case Step::kCall: return steps.calls.prepare(step.call());
       case Step::ACTION_NOT_SET: break;
     }
     return fail("the step does nothing");
@@ -128,6 +151,8 @@ class Performer {
         step.has_limit_ms() ? milliseconds(step.limit_ms()) : default_limit_ + own_time(step);
     set_limit(limit);
     const Result<Action> action = prepare(step, steps);
+    // Only the device's errors have a code. A mistake in the step itself is never the expected one.
+    if (!action && action.error().code == 0) return Failure(action.error());
     if (!action) return check_outcome(step, Failure(action.error()));
     for (std::uint64_t round = 0; round < std::max<std::uint64_t>(step.repeat(), 1); ++round) {
       if (caller_.rig.now() > kEndOfTime)
@@ -143,7 +168,8 @@ class Performer {
   static Nanos own_time(const Step& step) {
     if (step.has_udf_dump()) return dump::kStartTimeout + dump::kDumpTimeout;
     return milliseconds(step.sleep_ms() + step.model_step().duration_ms() +
-                        step.tdt_stop().drain_ms() + step.stop_program().patience_ms());
+                        step.tdt_stop().drain_ms() + step.stop_program().patience_ms() +
+                        step.tdt_send().timeout_ms() + step.synchronize().timeout_ms());
   }
 
   void set_limit(Nanos limit) {
@@ -154,27 +180,15 @@ class Performer {
         limit == kNever ? kNever : caller_.rig.now() + limit + Nanos(1);
   }
 
-  void announce_progress() {
-    device::Txn txn(caller_);
-    txn.notify(txn.state().topology);
-  }
-
-  template <class Condition>
-  void await(Condition condition, std::string_view reason) {
-    device::Txn txn(caller_);
-    while (!condition()) wait(txn, txn.state().topology, kNever, {reason});
-  }
-
   void await_other_actors() {
-    status_.step = spec_.step_size();
     status_.phase = Phase::kStepsDone;
-    announce_progress();
+    Actor::announce_progress();
     set_limit(kNever);
     const auto is_done = [](const ActorStatus& other) {
       return other.phase == Phase::kStepsDone || other.phase == Phase::kFinished;
     };
-    await([&] { return std::ranges::all_of(stage_.board.actors(), is_done); },
-          "the other actors to finish");
+    Actor::await([&] { return std::ranges::all_of(stage_.board.actors(), is_done); },
+                 "the other actors to finish");
   }
 
   Result<> sleep(std::uint64_t duration_ms) {
@@ -184,18 +198,39 @@ class Performer {
 
   Result<> set_mark(const std::string& name) {
     stage_.board.mark(name) = true;
-    announce_progress();
+    Actor::announce_progress();
     return {};
   }
 
   Result<> await_mark(const std::string& name) {
-    await([&] { return stage_.board.mark(name).load(); }, fmt::format("the mark {}", quote(name)));
+    Actor::await([&] { return stage_.board.mark(name).load(); },
+                 fmt::format("the mark {}", quote(name)));
     return {};
   }
 
+  // One that waits for a mark first may be waiting for the stop.
+  [[nodiscard]] bool another_actor_has_more_to_emit() const {
+    for (int other = 0; other < stage_.script.scenario.actor_size(); ++other) {
+      const auto& steps = stage_.script.scenario.actor(other).step();
+      for (int at = stage_.board.actors()[other].step; other != index_ && at < steps.size(); ++at) {
+        if (steps[at].has_tdt_emit() || steps[at].has_tdt_emit_bytes()) return true;
+        if (steps[at].has_stop_program() ||
+            (steps[at].has_wait_for() && !stage_.board.mark(steps[at].wait_for())))
+          break;
+      }
+    }
+    return false;
+  }
+
   Result<> stop_program(const scenario::StopProgram& step) {
-    await_drained(caller_,
-                  step.has_patience_ms() ? milliseconds(step.patience_ms()) : kDefaultPatience);
+    Actor::await([&] { return !another_actor_has_more_to_emit(); }, "the other actors to emit");
+    const milliseconds patience =
+        step.has_patience_ms() ? milliseconds(step.patience_ms()) : kDefaultPatience;
+    if (!await_drained(caller_, patience)) {
+      // No receiver is left to ask for more, so the program may be on its way out.
+      pollfd ended{stage_.program.get(), POLLIN, 0};
+      poll(&ended, 1, static_cast<int>(patience.count()));
+    }
     // A program that has ended by itself needs no signal, and is judged like any other.
     signal_process(stage_.program, step.has_signal() ? *signal_named(step.signal()) : SIGTERM);
     return {};
@@ -250,6 +285,10 @@ void perform(const Stage& stage, std::span<const Part> parts) {
   hello.name.assign(first.name());
   if (const Result<> joined = hooks::join(stage.rig, stage.socket, hello); !joined) {
     give_up(stage.board, parts[0].actor, Phase::kBroken, joined.error().message);
+  }
+  // The paths that steps pass to the ABI are relative to it.
+  if (chdir(stage.output.path().c_str()) != 0) {
+    give_up(stage.board, parts[0].actor, Phase::kBroken, "cannot enter the output folder");
   }
   ActorProcess process;
   std::atomic<std::size_t> playing = parts.size();

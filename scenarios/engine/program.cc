@@ -58,6 +58,9 @@ Result<Program> Program::start(const std::vector<std::string>& arguments, const 
     writers[i] = std::move(pipe.writer);
     description.descriptors.emplace_back(writers[i].get(), STDOUT_FILENO + i);
   }
+  program.diverts_output_ = setting.diverts_output;
+  if (setting.diverts_output && !writers[0])
+    description.descriptors.emplace_back(STDERR_FILENO, STDOUT_FILENO);
   NPURIG_ASSIGN(program.pid_, launch(description));
   program.process_ = open_process(program.pid_);
   return program;
@@ -74,7 +77,8 @@ void Program::copy_output() {
     std::string fresh;
     if (streams_[i] && !read_available(streams_[i], fresh)) streams_[i] = {};
     // The checks still need the text when nobody reads our own stream.
-    (void)write_all(STDOUT_FILENO + static_cast<int>(i), bytes_of(fresh), "the program's output");
+    (void)write_all(i == 0 && !diverts_output_ ? STDOUT_FILENO : STDERR_FILENO, bytes_of(fresh),
+                    "the program's output");
     std::string& captured = i == 0 ? result_.output : result_.error_output;
     result_.truncated |= captured.size() + fresh.size() > kMostCapturedBytes;
     if (!result_.truncated) captured += fresh;

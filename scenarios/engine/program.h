@@ -18,6 +18,7 @@ class Program {
     const Folder& output;
     const scenario::Scenario& scenario;
     device::Side side;
+    bool diverts_output;
   };
 
   // It shares our standard streams. One that a check looks at is copied on its way.
@@ -39,6 +40,7 @@ class Program {
   pid_t pid_ = 0;
   Descriptor process_;
   std::array<Descriptor, 2> streams_;  // Standard output and error.
+  bool diverts_output_ = false;
   ProgramResult result_;
 };
 

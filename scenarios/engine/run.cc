@@ -9,6 +9,7 @@
 
 #include "emulator/device/processes.h"
 #include "emulator/device/tasks.h"
+#include "scenarios/engine/deadlock.h"
 #include "scenarios/engine/diagnosis.h"
 #include "scenarios/engine/perform.h"
 #include "scenarios/engine/program.h"
@@ -25,6 +26,8 @@ using namespace std::chrono_literals;
 constexpr Nanos kGrace = 500ms;
 // The machine cannot wake this process, so once the program has ended it looks again this often.
 constexpr Nanos kSettlingInterval = 200us;
+// An actor whose wait ends this soon after the program may still finish.
+constexpr Nanos kSettlingTime = 2s;
 
 device::Settings settings_for(const scenario::Scenario& scenario, const RunOptions& options) {
   device::Settings settings{
@@ -35,6 +38,10 @@ device::Settings settings_for(const scenario::Scenario& scenario, const RunOptio
   if (scenario.device().has_count()) settings.device_count = scenario.device().count();
   if (scenario.device().has_memory_mib())
     settings.device_memory_bytes = scenario.device().memory_mib() << 20;
+  if (scenario.device().has_soc_name()) {
+    settings.soc_name = {};
+    std::ranges::copy(scenario.device().soc_name(), settings.soc_name.begin());
+  }
   return settings;
 }
 
@@ -81,12 +88,11 @@ class Run {
     NPURIG_ASSIGN(signals_, catch_signals({SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGPIPE}));
     if (options_.timeout != kNever) deadline_ = monotonic_now() + options_.timeout;
     NPURIG_ASSIGN(board_, Board::create(script_.scenario));
-    NPURIG_ASSIGN(machine_,
-                  Machine::start(setting_.installation, settings, script_.faults, output_));
+    NPURIG_ASSIGN(machine_, Machine::start(setting_.installation, settings, script_, output_));
     if (!options_.program.empty()) {
       Result<Program> program = Program::start(
-          options_.program,
-          {setting_.installation, machine_, output_, script_.scenario, options_.program_side});
+          options_.program, {setting_.installation, machine_, output_, script_.scenario,
+                             options_.program_side, options_.diverts_output});
       program_was_refused_ = !program;
       NPURIG_ASSIGN(program_, std::move(program));
     }
@@ -144,8 +150,14 @@ class Run {
                                        describe_duration(options_.timeout)));
     } else if (program_has_ended && actors_are_stuck()) {
       report_unfinished_actors();
+    } else if (program_has_ended) {
+      wait_for_news(monotonic_now() + kSettlingInterval);
+    } else if (!program_ || deadline_ == kNever) {
+      wait_for_news(deadline_);
+    } else if (deadlock_watch_.is_deadlocked(rig())) {
+      end(Status::kFailed, "deadlock: all threads wait for each other, with no time-out");
     } else {
-      wait_for_news(program_has_ended ? monotonic_now() + kSettlingInterval : deadline_);
+      wait_for_news(std::min(deadline_, deadlock_watch_.next_look()));
     }
   }
 
@@ -177,6 +189,7 @@ class Run {
       end(Status::kBroken, fmt::format("npurigd {}", ending.describe()));
     } else if (program_ && ending.pid == program_->pid()) {
       program_->result().ending = ending;
+      program_ended_at_ = rig().now();
     } else if (const auto actor = actor_processes_.extract(ending.pid); actor && !is_over_) {
       if (ending.status == 0) return;
       end(Status::kBroken,
@@ -207,17 +220,24 @@ class Run {
     const device::Txn txn(caller);
     const device::State& state = txn.state();
     if (find_process(state, program_->pid()) != 0) return false;
+    const auto is_stuck = [&](const device::Task& task) {
+      return is_blocked(rig(), task) && task.wait.deadline > program_ended_at_ + kSettlingTime;
+    };
     bool any_in_steps = false;
     for (std::size_t actor = 0; actor < actor_tasks_.size(); ++actor) {
       if (board_->actors()[actor].phase != Phase::kInSteps) continue;
-      if (!is_blocked(rig(), state.tasks[actor_tasks_[actor]])) return false;
+      if (!is_stuck(state.tasks[actor_tasks_[actor]])) return false;
       any_in_steps = true;
     }
     // An actor that waits for a thread of its own is not stuck while that thread runs.
     for (device::Index task = state.live_tasks.head; task != 0; task = state.tasks[task].next) {
       const bool is_ours =
           state.processes[state.tasks[task].process].role != device::Role::kProgram;
-      if (is_ours && !is_blocked(rig(), state.tasks[task])) return false;
+      const bool is_service =
+          state.processes[state.tasks[task].process].role == device::Role::kDaemon;
+      if (is_ours &&
+          !(is_service ? is_stuck(state.tasks[task]) : is_blocked(rig(), state.tasks[task])))
+        return false;
     }
     return any_in_steps;
   }
@@ -277,6 +297,8 @@ class Run {
   std::vector<device::Index> actor_tasks_;
   std::map<pid_t, int> actor_processes_;  // Those that are alive, each with its first actor.
 
+  DeadlockWatch deadlock_watch_;
+  Nanos program_ended_at_{};
   bool is_over_ = false;
   bool program_was_refused_ = false;
   bool program_may_end_itself_ = false;

@@ -20,6 +20,7 @@ struct RunOptions {
   device::Side program_side = device::Side::kHost;
   double time_scale = 1;
   bool strict = false;
+  bool diverts_output = false;  // The program's standard output goes to our standard error.
 };
 
 struct RunSetting {

@@ -1,7 +1,10 @@
 #include "scenarios/engine/script.h"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "scenarios/engine/validate.h"
 #include "system/base/text.h"
@@ -23,7 +26,9 @@ Result<std::unique_ptr<Script>> parse_script(const std::string& path, std::strin
                                              std::span<const std::string> fault_rules, Use use) {
   auto script = std::make_unique<Script>();
   script->path = path;
-  script->folder = fs::path(path).has_parent_path() ? fs::path(path).parent_path() : ".";
+  // Absolute, since actors run in the output folder.
+  std::error_code ignored;
+  script->folder = (fs::current_path(ignored) / path).parent_path();
   // Protobuf takes a millisecond to set up its reflection, which a run with no text is spared.
   if (!path.empty()) {
     NPURIG_ASSIGN(script->root,
@@ -34,6 +39,10 @@ Result<std::unique_ptr<Script>> parse_script(const std::string& path, std::strin
   }
   for (const std::string& rule_text : fault_rules) {
     scenario::Fault rule;
+    if (rule_text.starts_with("fault")) {
+      return fail("--fault {}: give only what stands between the braces of a fault block",
+                  quote(rule_text));
+    }
     Source& source =
         script->sources.emplace_back(fmt::format("--fault '{}'", rule_text), rule_text);
     NPURIG_ASSIGN(const Place place, source.parse_into(rule));
@@ -50,6 +59,12 @@ Result<std::unique_ptr<Script>> load_script(const std::string& path,
   return parse_script(path, text_of(content.view()), fault_rules, use);
 }
 
+bool is_scenario_name(const std::string& path) {
+  const std::string extension = fs::path(path).extension();
+  return strcasecmp(extension.c_str(), ".txtpb") == 0 ||
+         strcasecmp(extension.c_str(), ".textproto") == 0;
+}
+
 Result<std::vector<std::string>> find_scenarios(std::span<const std::string> paths) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
@@ -58,11 +73,20 @@ Result<std::vector<std::string>> find_scenarios(std::span<const std::string> pat
     std::vector<std::string> found;
     if (!is_folder) found.push_back(path);
     fs::recursive_directory_iterator entry;
-    if (is_folder) entry = fs::recursive_directory_iterator(path, error);
+    if (is_folder)
+      entry = fs::recursive_directory_iterator(
+          path, fs::directory_options::follow_directory_symlink, error);
+    std::set<fs::path> visited{fs::canonical(path, error)};
     for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
       // Editors and archivers leave hidden companions beside a file.
       const bool hidden = entry->path().filename().native().starts_with('.');
-      if (!hidden && entry->path().extension() == ".txtpb") found.push_back(entry->path());
+      std::error_code unreadable;
+      if (entry->is_directory(unreadable)) {
+        if (!visited.insert(fs::canonical(entry->path(), unreadable)).second)
+          entry.disable_recursion_pending();
+      } else if (!hidden && is_scenario_name(entry->path())) {
+        found.push_back(entry->path());
+      }
     }
     if (error) return fail("cannot read {}: {}", printable(path), error.message());
     if (found.empty()) return fail("{} holds no scenario: no file ends in .txtpb", printable(path));

@@ -42,8 +42,11 @@ Result<std::unique_ptr<Script>> parse_script(const std::string& path, std::strin
 Result<std::unique_ptr<Script>> load_script(const std::string& path,
                                             std::span<const std::string> fault_rules, Use use);
 
-// The files that `paths` name, and the .txtpb files at any depth in the folders that they name, in
-// a fixed order. A path with no scenario is an error.
+// Whether it ends in .txtpb or .textproto, in either case.
+bool is_scenario_name(const std::string& path);
+
+// The files that `paths` name, and the scenario files at any depth in the folders that they name,
+// in a fixed order. A path with no scenario is an error.
 Result<std::vector<std::string>> find_scenarios(std::span<const std::string> paths);
 
 // The name of the field that is set in the one oneof of `message`, or empty.

@@ -84,7 +84,7 @@ Result<TdtHostSteps::Delivery> TdtHostSteps::take(const std::string& channel) {
 
 Result<tdt::Consumer> TdtHostSteps::make_consumer(const scenario::TdtListen& step) {
   const Folder& files = actor_.stage().output;
-  const auto keep = [this, channel = step.channel()](tdt::Output output) -> Result<> {
+  auto keep = [this, channel = step.channel()](tdt::Output output) -> Result<> {
     deliver(channel, std::move(output));
     return {};
   };

@@ -147,6 +147,13 @@ Result<Tensor> make_tensor(const scenario::Tensor& spec, const std::string& fold
   return std::move(tensor);
 }
 
+Result<> check_tensors(const TensorSpecs& specs, const std::string& folder, const Place& block,
+                       std::string_view field) {
+  for (int i = 0; i < specs.size(); ++i)
+    NPURIG_TRY(check_tensor(specs[i], folder, block.at(field, i)));
+  return {};
+}
+
 Result<std::vector<Tensor>> make_tensors(const TensorSpecs& specs, const std::string& folder) {
   std::vector<Tensor> tensors;
   for (const scenario::Tensor& spec : specs) {

@@ -15,6 +15,10 @@ using TensorSpecs = google::protobuf::RepeatedPtrField<scenario::Tensor>;
 // Finds all that would make make_tensor fail, without filling a large tensor.
 Result<> check_tensor(const scenario::Tensor& spec, const std::string& folder, const Place& place);
 
+// The same for the repeated field `field` of `block`.
+Result<> check_tensors(const TensorSpecs& specs, const std::string& folder, const Place& block,
+                       std::string_view field);
+
 // `folder` confines the name of a .npy file.
 Result<Tensor> make_tensor(const scenario::Tensor& spec, const std::string& folder);
 Result<std::vector<Tensor>> make_tensors(const TensorSpecs& specs, const std::string& folder);

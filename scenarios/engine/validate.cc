@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <map>
 #include <set>
 
 #include "emulator/aicpu/services.h"
+#include "emulator/device/dump_config.h"
 #include "emulator/lib/hooks.h"
+#include "scenarios/engine/call_plan.h"
+#include "scenarios/engine/field_checks.h"
+#include "scenarios/engine/models.h"
 #include "scenarios/engine/tensors.h"
 #include "system/base/text.h"
 #include "system/format/step_list.h"
@@ -18,10 +23,6 @@ namespace {
 using scenario::Check;
 using scenario::Step;
 
-constexpr std::uint64_t kLongestTimeMs = 1'000'000'000;  // 11 days.
-constexpr std::uint64_t kMostRepeats = 100'000'000;
-constexpr std::size_t kLongestChannelName = 127;
-
 constexpr auto kSignals = std::to_array<std::pair<std::string_view, int>>({{"SIGTERM", SIGTERM},
                                                                            {"SIGINT", SIGINT},
                                                                            {"SIGHUP", SIGHUP},
@@ -30,27 +31,17 @@ constexpr auto kSignals = std::to_array<std::pair<std::string_view, int>>({{"SIG
                                                                            {"SIGUSR1", SIGUSR1},
                                                                            {"SIGUSR2", SIGUSR2}});
 
-template <class Range, class Projection = std::identity>
-std::vector<std::string_view> names_in(const Range& range, Projection name = {}) {
-  std::vector<std::string_view> names;
-  for (const auto& element : range) names.emplace_back(std::invoke(name, element));
-  return names;
-}
-
-Result<> check_range(const Place& block, std::string_view field, std::uint64_t value,
-                     std::uint64_t lowest, std::uint64_t highest) {
-  if (value >= lowest && value <= highest) return {};
-  return block.at(field).fail("{} must be from {} to {}, not {}", field, lowest, highest, value);
-}
-
-Result<> check_time(const Place& block, std::string_view field, std::uint64_t time_ms) {
-  return check_range(block, field, time_ms, 0, kLongestTimeMs);
-}
-
 Result<> check_path(const Place& block, std::string_view field, std::string_view path) {
   const Result<> checked = Folder::check_name(path);
   if (!checked) return block.at(field).fail("{}: {}", field, checked.error().message);
   return {};
+}
+
+Result<> check_pattern(const Place& block, std::string_view pattern) {
+  if (pattern.find("**") != std::string_view::npos) {
+    return block.at("path").fail("** means nothing here; a folder stands for all files below it");
+  }
+  return check_path(block, "path", pattern);
 }
 
 Result<> check_text(const scenario::Text& text, const Place& place) {
@@ -67,6 +58,11 @@ bool any_step(const scenario::Scenario& scenario, Predicate predicate) {
   return std::ranges::any_of(scenario.actor(), [&](const scenario::Actor& actor) {
     return std::ranges::any_of(actor.step(), predicate);
   });
+}
+
+bool checks_totals(const scenario::TdtStop& stop) {
+  return stop.has_delivered() || stop.has_dropped() || stop.has_entries_lost() ||
+         stop.has_ends_of_sequence();
 }
 
 class Validator {
@@ -94,11 +90,20 @@ class Validator {
       NPURIG_TRY(check_range(root.at("device"), "memory_mib", scenario.device().memory_mib(), 1,
                              device::kArenaBytes >> 20));
     }
+    if (const std::size_t size = scenario.device().soc_name().size();
+        scenario.device().has_soc_name()) {
+      NPURIG_TRY(check_range(root.at("device"), "soc_name", size, 1,
+                             device::Settings().soc_name.size() - 1, "bytes"));
+    }
+    NPURIG_TRY(check_models(script_));
+    if (!scenario.program_stream().empty())
+      NPURIG_TRY(check_program_allowed(root.at("program_stream", 0)));
     for (const scenario::Actor& actor : scenario.actor()) {
       for (const Step& step : actor.step()) {
         if (step.has_mark()) marks_.insert(step.mark());
       }
     }
+    bound_ = bound_names(scenario);
     for (int i = 0; i < scenario.actor_size(); ++i) {
       if (i == kMostActors) return root.at("actor", i).fail("there are more than {} actors", i);
       NPURIG_TRY(check_actor(scenario.actor(i), root.at("actor", i)));
@@ -106,6 +111,7 @@ class Validator {
     for (int i = 0; i < scenario.expect_size(); ++i) {
       NPURIG_TRY(check_expectation(scenario.expect(i), root.at("expect", i)));
     }
+    if (scenario.ByteSizeLong() == 0) return root.fail("the scenario is empty");
     if (use_ == Use::kRun && !checks_something(scenario)) {
       return root.fail(
           "the scenario checks nothing, so it could only pass; add a tdt_expect step, an "
@@ -148,6 +154,12 @@ class Validator {
       return place.at("expect_error")
           .fail("say which error: give a code other than 0, or contains");
     }
+    if (step.has_expect_error() &&
+        (step.has_tdt_expect() || step.has_tdt_expect_problem() || step.has_call())) {
+      return place.at("expect_error")
+          .fail("this step is a check itself, so it takes no expect_error{}",
+                step.has_call() ? "; use returns" : "");
+    }
     const Place action = place.at(chosen_field(step));
     switch (step.action_case()) {
       case Step::kTdtListen: return check_listen(step.tdt_listen(), action);
@@ -159,6 +171,9 @@ class Validator {
       case Step::kTdtExpectProblem:
         return check_listened(step.tdt_expect_problem().channel(), action);
       case Step::kTdtStop:
+        if (step.has_expect_error() && checks_totals(step.tdt_stop())) {
+          return place.at("expect_error").fail("a step that checks totals takes no expect_error");
+        }
         NPURIG_TRY(check_time(action, "drain_ms", step.tdt_stop().drain_ms()));
         return check_listened(step.tdt_stop().channel(), action);
       case Step::kUdfDump: return check_dump(step.udf_dump(), action);
@@ -173,6 +188,16 @@ class Validator {
         return action.fail("no step sets the mark {}{}", quote(step.wait_for()),
                            suggest(step.wait_for(), names_in(marks_)));
       case Step::kStopProgram: return check_stop_program(step.stop_program(), action);
+      case Step::kTdtSend: return check_send(step.tdt_send(), action);
+      case Step::kRunModel:
+        NPURIG_TRY(check_side(scenario::HOST, action));
+        NPURIG_TRY(check_model_name(script_.scenario, step.run_model().model(), action));
+        return check_range(action, "steps", steps_of(step.run_model()), 1, kMostRepeats);
+      case Step::kSynchronize:
+        NPURIG_TRY(check_time(action, "timeout_ms", step.synchronize().timeout_ms()));
+        return check_side(scenario::HOST, action);
+      case Step::kSetDump: return check_set_dump(step.set_dump(), place);
+      case Step::kCall: return check_call(step.call(), bound_, action);
       case Step::ACTION_NOT_SET: break;
     }
     return place.fail("the step does nothing");
@@ -185,11 +210,7 @@ class Validator {
 
   Result<> check_channel(const std::string& channel, scenario::Side side,
                          const Place& place) const {
-    if (channel.empty() || channel.size() > kLongestChannelName ||
-        channel.find('\0') != std::string::npos) {
-      return place.at("channel").fail("a channel needs a name of 1 to {} bytes",
-                                      kLongestChannelName);
-    }
+    NPURIG_TRY(check_channel_name(channel, place));
     return check_side(side, place);
   }
 
@@ -197,15 +218,33 @@ class Validator {
     if (listeners_.contains(channel)) return {};
     return place.at("channel").fail(
         "this actor has no earlier tdt_listen on {}{}", quote(channel),
-        suggest(channel, names_in(listeners_, [](const auto& pair) { return pair.first; })));
+        suggest(channel, names_in(listeners_, [](const auto& pair) -> std::string_view {
+                  return pair.first;
+                })));
   }
 
-  Result<> check_tensors(const TensorSpecs& specs, const Place& block,
-                         std::string_view field) const {
-    for (int i = 0; i < specs.size(); ++i) {
-      NPURIG_TRY(check_tensor(specs[i], script_.folder, block.at(field, i)));
+  Result<> claim_file(const Place& block, std::string_view field, const std::string& path) {
+    NPURIG_TRY(check_path(block, field, path));
+    if (files_.insert(std::filesystem::path(path).lexically_normal()).second) return {};
+    return block.at(field).fail("{} is already the file of another channel or of the trace",
+                                quote(path));
+  }
+
+  Result<> check_send(const scenario::TdtSend& send, const Place& place) const {
+    NPURIG_TRY(check_channel(send.channel(), scenario::HOST, place));
+    if (send.has_capacity()) NPURIG_TRY(check_range(place, "capacity", send.capacity(), 2, 8192));
+    NPURIG_TRY(check_time(place, "timeout_ms", send.timeout_ms()));
+    if (send.tensor().empty() && !send.end_of_sequence()) {
+      return place.fail("there is nothing to send; give a tensor or end_of_sequence");
     }
-    return {};
+    return check_tensors(send.tensor(), script_.folder, place, "tensor");
+  }
+
+  Result<> check_set_dump(const std::string& json, const Place& step) const {
+    NPURIG_TRY(check_side(scenario::HOST, step.at("set_dump")));
+    const auto config = device::parse_dump_config(json, 0);
+    if (!config) return step.at("set_dump").fail("{}", config.error().message);
+    return config->path.empty() ? Result<>() : check_path(step, "set_dump", config->path);
   }
 
   Result<> check_listen(const scenario::TdtListen& listen, const Place& place) {
@@ -213,8 +252,8 @@ class Validator {
     listeners_[listen.channel()] = &listen;
     if (listen.has_capacity())
       NPURIG_TRY(check_range(place, "capacity", listen.capacity(), 2, 8192));
-    if (listen.has_print_text()) return check_path(place, "print_text", listen.print_text());
-    if (listen.has_print_file()) return check_path(place, "print_file", listen.print_file());
+    if (listen.has_print_text()) return claim_file(place, "print_text", listen.print_text());
+    if (listen.has_print_file()) return claim_file(place, "print_file", listen.print_file());
     if (listen.has_summary() && !tdt::summary_kind_of(listen.channel())) {
       return place.at("summary").fail(
           "summaries come only on the four summary channels, such as \"{}\"",
@@ -233,7 +272,7 @@ class Validator {
     if (emit.tensor().empty() && emit.name().empty() && !emit.end_of_sequence()) {
       return place.fail("there is nothing to emit; give a tensor, a name or end_of_sequence");
     }
-    return check_tensors(emit.tensor(), place, "tensor");
+    return check_tensors(emit.tensor(), script_.folder, place, "tensor");
   }
 
   Result<> check_expect(const scenario::TdtExpect& expect, const Place& place) const {
@@ -242,7 +281,7 @@ class Validator {
     if (listen.has_dump() || listen.has_print_text() || listen.has_print_file()) {
       return place.fail("this channel's outputs go to files; check those in an expect block");
     }
-    return check_tensors(expect.tensor(), place, "tensor");
+    return check_tensors(expect.tensor(), script_.folder, place, "tensor");
   }
 
   Result<> check_dump(const scenario::UdfDump& dump, const Place& place) const {
@@ -251,8 +290,8 @@ class Validator {
     if (dump.input().empty() && dump.output().empty())
       return place.fail("the dump needs an input or output");
     if (dump.has_folder()) NPURIG_TRY(check_path(place, "folder", dump.folder()));
-    NPURIG_TRY(check_tensors(dump.input(), place, "input"));
-    return check_tensors(dump.output(), place, "output");
+    NPURIG_TRY(check_tensors(dump.input(), script_.folder, place, "input"));
+    return check_tensors(dump.output(), script_.folder, place, "output");
   }
 
   Result<> check_profiling(const scenario::Profiling& profiling, const Place& place) const {
@@ -276,7 +315,9 @@ class Validator {
     if (stop.has_signal() && !signal_named(stop.signal())) {
       return place.at("signal").fail(
           "{} is no signal that a scenario may send{}", quote(stop.signal()),
-          suggest(stop.signal(), names_in(kSignals, [](const auto& pair) { return pair.first; })));
+          suggest(stop.signal(), names_in(kSignals, [](const auto& pair) -> std::string_view {
+                    return pair.first;
+                  })));
     }
     NPURIG_TRY(check_time(place, "patience_ms", stop.patience_ms()));
     return check_program_allowed(place);
@@ -286,23 +327,30 @@ class Validator {
     const Place place = block.at(chosen_field(check));
     switch (check.subject_case()) {
       case Check::kNpyFile:
-        NPURIG_TRY(check_path(place, "path", check.npy_file().path()));
+        NPURIG_TRY(check_pattern(place, check.npy_file().path()));
         return check_tensor(check.npy_file().tensor(), script_.folder, place.at("tensor"));
       case Check::kDumpFile:
-        NPURIG_TRY(check_path(place, "path", check.dump_file().path()));
-        NPURIG_TRY(check_tensors(check.dump_file().input(), place, "input"));
-        return check_tensors(check.dump_file().output(), place, "output");
+        NPURIG_TRY(check_pattern(place, check.dump_file().path()));
+        NPURIG_TRY(check_tensors(check.dump_file().input(), script_.folder, place, "input"));
+        return check_tensors(check.dump_file().output(), script_.folder, place, "output");
       case Check::kTextFile:
-        NPURIG_TRY(check_path(place, "path", check.text_file().path()));
+        NPURIG_TRY(check_pattern(place, check.text_file().path()));
         return check_text(check.text_file().text(), place.at("text"));
       case Check::kFiles:
         if (!check.files().has_count())
           return place.fail("give the count of files that must match");
-        return check_path(place, "path", check.files().path());
+        return check_pattern(place, check.files().path());
       case Check::kProfiledSteps:
         return check_range(place, "device", check.profiled_steps().device(), 0, device_count_ - 1);
       case Check::kFinding:
-        if (check.finding().empty()) return place.fail("give text that the finding must hold");
+        if (check.finding().contains().empty())
+          return place.fail("give text that the finding contains");
+        return {};
+      case Check::kQueue:
+        if (!check.queue().has_enqueued() && !check.queue().has_dequeued() &&
+            !check.queue().has_refused_full() && !check.queue().has_refused_empty()) {
+          return place.fail("this checks nothing; give a total, such as enqueued");
+        }
         return {};
       case Check::kProgram:
         if (check.program().has_output())
@@ -317,14 +365,9 @@ class Validator {
   }
 
   Result<> check_fault(const scenario::Fault& rule, const Place& place) const {
-    const std::optional<abi::Function> function = abi::find_function(rule.call());
     if (rule.call().empty())
       return place.fail("a fault needs a call, such as call: \"acltdtSendTensor\"");
-    if (!function) {
-      return place.at("call").fail(
-          "the emulator has no function {}{}", quote(rule.call()),
-          suggest(rule.call(), names_in(abi::functions(), &abi::FunctionInfo::name)));
-    }
+    NPURIG_ASSIGN(const abi::Function function, function_named(rule.call(), place, "call"));
     std::vector<std::string_view> scopes = names_in(actors_);
     scopes.push_back(aicpu::kActor);
     if (use_ != Use::kRun) scopes.push_back(emulator::kProgramActor);
@@ -335,7 +378,7 @@ class Validator {
     if (rule.has_nth() && rule.nth() == 0) return place.at("nth").fail("nth counts from 1");
     if (rule.has_fail() && rule.fail() == 0)
       return place.at("fail").fail("0 is success, not a failure");
-    if (rule.has_fail() && abi::info(*function).returns == abi::Returns::kValue) {
+    if (rule.has_fail() && abi::info(function).returns == abi::Returns::kValue) {
       return place.at("fail").fail("{} has no way to report a failure", rule.call());
     }
     if (!rule.has_fail() && rule.stall_ms() == 0)
@@ -348,6 +391,8 @@ class Validator {
   std::uint32_t device_count_;
   std::set<std::string_view> actors_;
   std::set<std::string_view> marks_;
+  std::set<std::string> bound_;
+  std::set<std::string> files_{"trace.txt"};
   // Of the actor that is being checked.
   scenario::Side side_ = scenario::HOST;
   std::map<std::string_view, const scenario::TdtListen*> listeners_;
@@ -359,16 +404,14 @@ Result<> validate(const Script& script, Use use) { return Validator(script, use)
 
 bool checks_something(const scenario::Scenario& scenario) {
   return !scenario.expect().empty() || any_step(scenario, [](const Step& step) {
-    const scenario::TdtStop& stop = step.tdt_stop();
     return step.has_tdt_expect() || step.has_tdt_expect_problem() || step.has_expect_error() ||
-           stop.has_delivered() || stop.has_dropped() || stop.has_entries_lost() ||
-           stop.has_ends_of_sequence();
+           step.has_call() || step.has_synchronize() || checks_totals(step.tdt_stop());
   });
 }
 
 bool needs_program(const scenario::Scenario& scenario) {
   return std::ranges::any_of(scenario.expect(), &Check::has_program) ||
-         any_step(scenario, &Step::has_stop_program);
+         any_step(scenario, &Step::has_stop_program) || !scenario.program_stream().empty();
 }
 
 std::optional<int> signal_named(std::string_view name) {

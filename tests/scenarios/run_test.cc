@@ -138,7 +138,7 @@ TEST_F(Run, NoCheckPassesThatShouldNot) {
       {transfer(kTakeOne, "fault { call: 'halQueueCreate' fail: 7 }"), "step 1 (tdt_listen)"},
       {transfer(kTakeOne, "fault { call: 'acltdtDestroyDataset' fail: 7 }"),
        "leak: acltdtCreateDataset"},
-      {transfer(kTakeOne, "expect { finding: 'double free' }"), "but there is none"},
+      {transfer(kTakeOne, "expect { finding { contains: 'double free' } }"), "but got 0"},
       {dump + "expect { dump_file { path: 'dump/0/o/0/0/*' output { dtype: INT8 values: 2 } } }",
        "output 1 of 1"},
       {dump + "expect { dump_file { path: 'dump/0/o/0/0/*' input { dtype: INT8 values: 1 } } }",
@@ -186,8 +186,8 @@ TEST_F(Run, ShardsSplitTheFilesExactly) {
 
 TEST_F(Run, ReportsKeepAUsersTextAsText) {
   const std::string junit = scratch.path("reports/junit.xml");
-  const Outcome outcome =
-      run(R"(name: "<b>&\"\001损\n" expect { finding: "]]>" })", {"--json", "--junit", junit});
+  const Outcome outcome = run(R"(name: "<b>&\"\001损\n" expect { finding { contains: "]]>" } })",
+                              {"--json", "--junit", junit});
   EXPECT_EQ(outcome.status, 1);
   const char* reader =
       "import json, sys, xml.etree.ElementTree as x\n"

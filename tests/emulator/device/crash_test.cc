@@ -2,9 +2,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "emulator/device/local_queues.h"
 #include "emulator/device/mbufs.h"
+#include "emulator/device/memory.h"
 #include "emulator/device/memory_groups.h"
+#include "emulator/device/pools.h"
 #include "emulator/device/processes.h"
+#include "emulator/device/streams.h"
+#include "emulator/device/subscriptions.h"
 #include "emulator/device/sync_events.h"
 #include "tests/emulator/device/machine.h"
 #include "tests/support/checks.h"
@@ -56,6 +61,45 @@ void use_events(Caller& caller, std::int32_t pid) {
   wait_event(txn, caller.process, {0, 1, 0}, 0, received);
 }
 
+void use_local_queues(Caller& caller, std::int32_t pid) {
+  poolHandle pool = nullptr;
+  create_pool(caller, 64, 8, 64, &pool);
+  {
+    Txn txn(caller);
+    txn.set(txn.process().local_queues, true);
+  }
+  std::uint32_t queue = 0;
+  create_queue(caller, 0, {.name = "local", .depth = 3, .overWriteFlag = true, .deploy_type = 1},
+               queue);
+  grant_queue(caller, {0, queue}, pid + 1, {.read = 1});
+  subscribe_queue(caller, {0, queue}, device::Deployment::kLocal, {.group = 1});
+  for (int round = 0; round < 4; ++round) {
+    std::array<Mbuf*, 2> chain{};
+    allocate_mbuf_from(caller, pool, chain.data());
+    copy_reference(caller, chain[0], &chain[1]);
+    append_to_chain(caller, chain[0], chain[1]);
+    if (enqueue_mbuf(caller, {0, queue}, chain[0]) != DRV_ERROR_NONE) std::abort();
+  }
+  Mbuf* received = nullptr;
+  peek_mbuf(caller, {0, queue}, &received);
+  dequeue_mbuf(caller, {0, queue}, &received);
+}
+
+void use_streams(Caller& caller) {
+  std::array<void*, 3> memory{};
+  allocate_device_memory(caller, 0, 100, memory.data());
+  allocate_device_memory(caller, 0, 100, &memory[1]);
+  allocate_host_memory(caller, 100, &memory[2]);
+  free_device_memory(caller, memory[1]);
+  Txn txn(caller);
+  device::Ref stream;
+  device::Ref event;
+  create_stream(txn, {}, stream);
+  create_event(txn, 0, event);
+  txn.commit();
+  record_event(txn, event.index, stream.index);
+}
+
 // Leaves something of every kind behind.
 void use_everything(Caller& caller, std::int32_t pid) {
   create_group(caller, "group", {});
@@ -73,6 +117,8 @@ void use_everything(Caller& caller, std::int32_t pid) {
   }
   destroy_queue(caller, {0, queues[0]});
   use_events(caller, pid);
+  use_local_queues(caller, pid);
+  use_streams(caller);
 }
 
 TEST(Crash, AllThatTheDeadHeldIsFreed) {

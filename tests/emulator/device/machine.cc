@@ -67,14 +67,17 @@ void check_mbufs(const State& state) {
   std::map<Index, std::uint32_t> references;
   std::size_t reachable = 0;
   const auto count = [&](const device::List& list) {
-    for (const Index row : members(state.mbufs, list)) {
-      ++references[state.mbufs[row].block];
-      ++reachable;
+    for (const Index head : members(state.mbufs, list)) {
+      for (Index row = head; row != 0; row = state.mbufs[row].chain_next) {
+        ++references[state.mbufs[row].block];
+        ++reachable;
+      }
     }
   };
   for (const Index process : members(state.processes, state.live_processes)) {
     count(state.processes[process].mbufs);
     count(state.processes[process].trash);
+    count(state.processes[process].dump_chunks);
     for (const Index queue : members(state.queues, state.processes[process].queues)) {
       count(state.queues[queue].entries);
     }
@@ -134,7 +137,14 @@ std::string Machine::leftovers() const {
       {"event groups", count_in_use(all.event_groups)},
       {"listeners", count_in_use(all.listeners)},
       {"events", count_in_use(all.events)},
-      {"budgets", count_in_use(all.budgets) - (all.devices[0].memory == 0 ? 0 : 1)}};
+      {"grants", count_in_use(all.grants)},
+      {"subscriptions", count_in_use(all.subscriptions)},
+      {"routes", count_in_use(all.routes)},
+      {"streams", count_in_use(all.streams)},
+      {"stream events", count_in_use(all.stream_events)},
+      {"work", count_in_use(all.work)},
+      {"budgets", count_in_use(all.budgets) - (all.devices[0].memory == 0 ? 0 : 1) -
+                      (all.host_memory == 0 ? 0 : 1)}};
   std::string text;
   for (const auto& [name, count] : counts) {
     if (count != 0) text += fmt::format("{} {}; ", count, name);

@@ -35,8 +35,10 @@ TEST_F(Acl, InitReadsItsFileAndKeepsErrno) {
       aclInit(scratch.write("acl.json", "\xEF\xBB\xBF{\r\n\"profiler\": {\"switch\": \"on\"}}")
                   .c_str()),
       0);
-  EXPECT_THAT(take_findings(),
-              ElementsAre(AllOf(StartsWith("not modelled"), HasSubstr("profiler"))));
+  EXPECT_THAT(
+      take_findings(),
+      ElementsAre(AllOf(StartsWith("bad configuration"), HasSubstr("/nonexistent/acl.json")),
+                  AllOf(StartsWith("not modelled"), HasSubstr("profiler"))));
 }
 
 TEST_F(Acl, DevicesAreCountedAndBelongToAThread) {

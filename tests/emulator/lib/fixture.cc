@@ -25,8 +25,8 @@ RigTest::~RigTest() = default;
 
 void RigTest::SetUp() {
   parts_->machine = must(engine::Machine::start({.daemon = built("bin/npurigd")},
-                                                {.lockstep = true, .device_count = 2}, {},
-                                                parts_->output.open()));
+                                                {.lockstep = true, .device_count = 2},
+                                                engine::Script(), parts_->output.open()));
   device::Hello hello{.role = device::Role::kActor};
   hello.name.assign("test");
   must(hooks::join(*parts_->machine.rig, parts_->machine.socket, hello));

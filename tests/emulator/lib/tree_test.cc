@@ -1,4 +1,5 @@
 // The stand-in CANN tree as a client's build and loader see it.
+#include <filesystem>
 #include <set>
 #include <sstream>
 

@@ -1,4 +1,5 @@
 /* The header that most ACL programs include. */
 #pragma once
 
+#include "acl_dump.h"
 #include "acl_rt.h"

@@ -20,6 +20,7 @@
 
 typedef struct Mbuf Mbuf;
 typedef struct mempool_t* poolHandle;
+typedef struct GrpCacheAllocPara GrpCacheAllocPara;
 
 typedef struct {
   unsigned long long maxMemSize; /* KiB */

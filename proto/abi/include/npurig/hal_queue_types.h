@@ -160,3 +160,67 @@ typedef struct {
   unsigned int qid;
   unsigned int workMode;
 } QueueSetWorkMode;
+
+typedef enum { QUE_PAUSE_EVENT = 1, QUE_RESUME_EVENT = 2 } QUE_EVENT_CMD;
+
+struct QueueSubscriber {
+  unsigned int devId;
+  int pid;
+  int spGrpId;
+  int groupId;
+  int rsv[5];
+};
+
+typedef struct {
+  unsigned int* qids;
+  unsigned int queNum;
+  unsigned int reserve[8];
+} QidsOfPid;
+
+typedef struct {
+  int qid;
+} QueQueryQueueAttr;
+
+typedef struct {
+  unsigned int qid;
+} QueQueryQueueMbuf, QueQueryDeploy;
+
+typedef union {
+  QueQueryQueueAttr queQueryQueueAttr;
+  QueQueryQueueMbuf queQueryQueueMbuf;
+  QueQueryDeploy queQueryDeploy;
+} QueueQueryInput;
+
+typedef struct {
+  QueueShareAttr attr;
+} QueQueryQueueAttrInfo;
+
+typedef struct {
+  int qid;
+  QueueShareAttr attr;
+} QueQueryQuesOfProcInfo;
+
+typedef struct {
+  unsigned long long timestamp;
+} QueQueryQueueMbufInfo;
+
+typedef struct {
+  unsigned int count;
+} QueQueryMaxIovecNum;
+
+typedef struct {
+  unsigned int deployType;
+} QueQueryDeployInfo;
+
+typedef struct {
+  unsigned int value;
+} QueQuerySupportInterDevQue;
+
+typedef union {
+  QueQueryQueueAttrInfo queQueryQueueAttrInfo;
+  QueQueryQuesOfProcInfo queQueryQuesOfProcInfo[8192];
+  QueQueryQueueMbufInfo queQueryQueueMbufInfo;
+  QueQueryMaxIovecNum queQueryMaxIovecNum;
+  QueQueryDeployInfo queQueryDeployInfo;
+  QueQuerySupportInterDevQue queQuerySupportInterDevQue;
+} QueueQueryOutput;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../acl/error_codes/rt_error_codes.h"
-#include "../npurig/c_linkage.h"
+#include "../npurig/rt_memory_types.h"
 #include "../profiling/aprof_pub.h"
 
 typedef int32_t rtError_t;
@@ -16,6 +16,8 @@ typedef void* rtMbufPtr_t;
 #define RT_MQ_DEPTH_MIN 2U
 #define RT_MQ_MODE_PUSH 1
 #define RT_MQ_MODE_PULL 2
+#define RT_MQ_CLIENT_QUEUE_DEPLOY 0U
+#define RT_MQ_LOCAL_QUEUE_DEPLOY 1U
 #define RT_PROF_MAX_DEV_NUM 64
 
 typedef enum { RT_RUN_MODE_OFFLINE = 0, RT_RUN_MODE_ONLINE = 1 } rtRunMode;
@@ -57,6 +59,27 @@ typedef struct {
   uint32_t depth;
   int32_t status;
 } rtMemQueueInfo_t;
+
+typedef struct {
+  uint32_t manage : 1;
+  uint32_t read : 1;
+  uint32_t write : 1;
+  uint32_t rsv : 29;
+} rtMemQueueShareAttr_t;
+
+typedef struct {
+  void* inBuff;
+  uint32_t inLen;
+} rtMemQueueSetInputPara;
+
+typedef struct rtInitFlowGwInfo rtInitFlowGwInfo_t;
+
+typedef enum { RT_MQ_QUERY_QUE_ATTR_OF_CUR_PROC = 0 } rtMemQueueQueryCmd_t;
+typedef enum {
+  RT_MQ_QUEUE_SET_WORK_MODE = 0,
+  RT_MQ_QUEUE_ENABLE_LOCAL_QUEUE = 1
+} rtMemQueueSetCmdType;
+typedef enum { RT_EVENT_INIT = 0, RT_EVENT_RECORDED = 1 } rtEventStatus_t;
 
 typedef struct MsprofCommandHandleParams rtCommandHandleParams_t;
 

@@ -1,0 +1,43 @@
+#include "scenarios/engine/observe.h"
+
+#include <fstream>
+#include <set>
+
+#include "emulator/device/link.h"
+#include "scenarios/engine/diagnosis.h"
+
+namespace npurig::engine {
+namespace {
+
+std::set<std::string> addresses_of_machines() {
+  if (const char* own = std::getenv(device::kSocketVariable))
+    return {own};  // NOLINT(concurrency-mt-unsafe)
+  std::set<std::string> addresses;
+  std::ifstream sockets("/proc/net/unix");
+  for (std::string line; std::getline(sockets, line);) {
+    if (const std::size_t at = line.find(" @npurig-"); at != std::string::npos)
+      addresses.insert(line.substr(at + 2));
+  }
+  return addresses;
+}
+
+Result<std::string> describe_machine(const std::string& address) {
+  NPURIG_ASSIGN(const device::Welcome welcome, device::greet(address, {.observes = true}));
+  NPURIG_ASSIGN(const auto rig, device::Rig::map(welcome.segments, device::Placement::kAnywhere));
+  return fmt::format("Machine {}\n{}{}", address, describe_holdings(*rig), describe_waits(*rig));
+}
+
+}  // namespace
+
+Result<std::string> describe_live_machines() {
+  std::string text;
+  for (const std::string& address : addresses_of_machines()) {
+    // It may be another user's, or have ended since.
+    if (const Result<std::string> machine = describe_machine(address))
+      text += (text.empty() ? "" : "\n") + *machine;
+  }
+  if (text.empty()) return fail("no emulated device of yours is running");
+  return text;
+}
+
+}  // namespace npurig::engine
