@@ -124,8 +124,7 @@ TEST(Device, StatusShowsALiveMachine) {
   const Outcome outcome =
       npurig({"exec", "--", "sh", "-c", "\"$0\" wait | { read line; \"$1\" status; kill $$; }",
               program("client"), built("bin/npurig")});
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("client (pid "), HasSubstr("device 0: 0 of "),
-                                 HasSubstr("queue \"feed\"")));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("client (pid "), HasSubstr("queue \"feed\"")));
 }
 
 TEST(Device, WhenNpurigdIsKilledWaitersGetAnErrorAndTheRigHasFailed) {

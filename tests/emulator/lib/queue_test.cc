@@ -85,7 +85,7 @@ TEST_F(LocalQueues, AChainHas128LinksAtMostAndTravelsWhole) {
   const unsigned queue = create({.depth = 2});
   Mbuf* head = mbuf_of(1);
   for (int link = 1; link < 128; ++link)
-    ASSERT_EQ(halMbufChainAppend(head, mbuf_of(link % 100)), 0);
+    ASSERT_EQ(halMbufChainAppend(head, mbuf_of(1 + (link % 100))), 0);
   Mbuf* extra = mbuf_of(1);
   EXPECT_EQ(halMbufChainAppend(head, extra), DRV_ERROR_OVER_LIMIT);
   halMbufFree(extra);
@@ -100,13 +100,13 @@ TEST_F(LocalQueues, AChainHas128LinksAtMostAndTravelsWhole) {
   EXPECT_EQ(count, 128);
   EXPECT_EQ(halMbufChainGetMbuf(head, 127, &extra), 0);
   EXPECT_EQ(halMbufGetDataLen(extra, &length), 0);
-  EXPECT_EQ(length, 27);
+  EXPECT_EQ(length, 28);
   EXPECT_EQ(halMbufFree(head), 0);
 }
 
 TEST_F(LocalQueues, AFullOneRefusesOrOverwrites) {
   const unsigned strict = create({.depth = 3});
-  const unsigned lossy = create({.depth = 3, .overWriteFlag = true});
+  const unsigned lossy = create({.depth = 4, .overWriteFlag = true});
   for (std::uint64_t length = 1; length <= 5; ++length) {
     Mbuf* mbuf = mbuf_of(length);
     if (halQueueEnQueue(0, strict, mbuf) == DRV_ERROR_QUEUE_FULL) halMbufFree(mbuf);

@@ -66,8 +66,8 @@ TEST_F(Streams, AnEventOrdersTwoStreams) {
 }
 
 TEST_F(Streams, MisuseOfMemoryIsRefusedAndNamed) {
-  std::array<char, 65> bytes{};
-  EXPECT_NE(aclrtMemcpy(on_device, 65, bytes.data(), 65, ACL_MEMCPY_HOST_TO_DEVICE), 0);
+  std::array<char, 97> bytes{};  // ACL adds 32 bytes to an allocation.
+  EXPECT_NE(aclrtMemcpy(on_device, 97, bytes.data(), 97, ACL_MEMCPY_HOST_TO_DEVICE), 0);
   void* brief = nullptr;
   ASSERT_EQ(aclrtMalloc(&brief, 64, ACL_MEM_MALLOC_HUGE_FIRST), 0);
   aclrtMemsetAsync(brief, 64, 1, 64, stream);
