@@ -2,6 +2,7 @@
  *   kills N      with --side device: N busy workers are killed at random moments
  *   crowd        with 8 devices: 64 processes hold 4,096 queues at once
  *   tensor MIB   one entry of that size passes through a queue */
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -114,6 +115,7 @@ static void survive_kills(long kills) {
     while (traffic.received < enough) {
       send_all(&traffic);
       receive_all(&traffic, FROM_WORKERS);
+      sched_yield();
     }
     pid_t* victim = &workers[rand_r(&seed) % WORKERS];
     kill_worker(*victim);
