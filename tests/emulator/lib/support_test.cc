@@ -21,6 +21,16 @@ TEST(Support, SecureCopiesRefuseWhatDoesNotFit) {
   EXPECT_EQ(sprintf_s(target.data(), target.size(), "%d", 1234), -1);
 }
 
+TEST(Support, AnMmpaLockRefusesItsWriterASecondTime) {
+  mmRWLock_t lock;
+  ASSERT_EQ(mmRWLockInit(&lock), EN_OK);
+  EXPECT_EQ(mmRWLockWRLock(&lock), EN_OK);
+  EXPECT_EQ(mmRWLockRDLock(&lock), EN_ERROR);
+  EXPECT_EQ(mmWRLockUnLock(&lock), EN_OK);
+  EXPECT_EQ(mmRWLockDestroy(&lock), EN_OK);
+  EXPECT_EQ(mmRWLockInit(nullptr), EN_INVALID_PARAM);
+}
+
 TEST(Support, MmpaKnowsTheProcess) { EXPECT_EQ(mmGetPid(), getpid()); }
 
 }  // namespace

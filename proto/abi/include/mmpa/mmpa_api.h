@@ -1,9 +1,10 @@
-/* The file and process calls of CANN's portability layer that its clients use most (libmmpa). */
+/* The file, process and lock calls of CANN's portability layer that its clients use most (libmmpa). */
 #pragma once
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 #include <unistd.h>
@@ -49,4 +50,15 @@ mmSsize_t mmWrite(INT32 descriptor, void* buffer, UINT32 size);
 INT32 mmGetPid(void);
 INT32 mmGetTid(void);
 INT32 mmGetErrorCode(void);
+
+/* Strict C99 has no such lock. */
+#ifdef PTHREAD_RWLOCK_INITIALIZER
+typedef pthread_rwlock_t mmRWLock_t;
+INT32 mmRWLockInit(mmRWLock_t* lock);
+INT32 mmRWLockDestroy(mmRWLock_t* lock);
+INT32 mmRWLockRDLock(mmRWLock_t* lock);
+INT32 mmRWLockWRLock(mmRWLock_t* lock);
+INT32 mmRDLockUnLock(mmRWLock_t* lock);
+INT32 mmWRLockUnLock(mmRWLock_t* lock);
+#endif
 NPURIG_END_C
