@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "system/base/scheduler.h"
 #include "system/format/dump_layout.h"
 
 namespace npurig::tools {
@@ -15,14 +16,31 @@ constexpr std::size_t kLargestPieceBytes = 16 << 20;
 }  // namespace
 
 Result<> stream_bytes(const Job& job, ByteView part, const PieceSink& sink) {
-  while (!part.empty()) {
+  const auto take_window = [&] {
     const ByteView window = part.first(std::min(part.size(), kWindowBytes));
-    job.input.will_read(window);
-    NPURIG_TRY(sink(window));
-    job.input.has_read(window);
-    job.progress_bytes += window.size();
     part = part.subspan(window.size());
+    return window;
+  };
+  ByteView previous;
+  ByteView window = take_window();
+  job.input.will_read(window);
+  while (!window.empty()) {
+    const ByteView next = take_window();
+    {
+      // Mapping and unmapping pages is about a tenth of a copy's time, so it is done on the side.
+      std::optional<Thread> mapper;
+      if (!previous.empty() || !next.empty()) {
+        mapper.emplace(Scheduler::real(), "mapper", [&] {
+          job.input.will_read(next);
+          job.input.has_read(previous);
+        });
+      }
+      NPURIG_TRY(sink(window));
+    }
+    job.progress_bytes += window.size();
+    previous = std::exchange(window, next);
   }
+  job.input.has_read(previous);
   return {};
 }
 
