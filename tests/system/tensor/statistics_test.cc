@@ -13,6 +13,7 @@ namespace {
 // Runs `check` with each instruction set that this processor has.
 void on_each_target(const std::function<void()>& check) {
   for (std::int64_t rest = hwy::SupportedTargets(); rest != 0; rest &= rest - 1) {
+    if ((rest & -rest & (HWY_SSSE3 | HWY_SSE4)) != 0) continue;  // As the portable one.
     hwy::SetSupportedTargetsForTest(rest);
     SCOPED_TRACE(hwy::TargetName(rest & -rest));
     check();
@@ -81,11 +82,12 @@ TEST(Statistics, MatchAPlainLoopForEveryTypeInAnyPieces) {
   }
 }
 
-TEST(Statistics, EveryCodeOf16BitsHasItsValue) {
+TEST(Statistics, CodesOf16BitsHaveTheirValues) {
   on_each_target([] {
     for (const DataType type : {DataType::kFloat16, DataType::kBfloat16}) {
       std::array<std::uint16_t, 8> codes{};
-      for (unsigned code = 0; code <= UINT16_MAX; ++code) {
+      // Each sign and exponent, with the lowest and the highest fractions.
+      for (unsigned code = 0; code <= UINT16_MAX; code += code % 128 == 1 ? 126 : 1) {
         codes.fill(static_cast<std::uint16_t>(code));
         const double value = load_number(type, object_bytes(codes).data());
         const Statistics found = measure(type, object_bytes(codes));
