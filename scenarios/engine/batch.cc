@@ -1,6 +1,7 @@
 #include "scenarios/engine/batch.h"
 
 #include <poll.h>
+#include <sys/random.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,21 +21,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Never one that exists, so that no check can pass on the files of an earlier run.
-Result<Folder> new_output_folder(const std::string& parent, const std::string& name) {
+// Only the name: the runner makes the folder, once it is sure to remove it too.
+Result<std::string> temporary_path() {
   std::error_code error;
-  if (parent.empty()) {
-    std::string path = fs::absolute(fs::temp_directory_path(error), error) / "npurig-XXXXXX";
-    if (error) return fail("cannot use the folder for temporary files: {}", error.message());
-    if (mkdtemp(path.data()) == nullptr)
-      return fail_errno(fmt::format("cannot create {}", printable(path)));
-    return Folder::open(path);
-  }
+  const fs::path parent = fs::absolute(fs::temp_directory_path(error), error);
+  std::uint64_t random = 0;
+  if (error) return fail("cannot use the folder for temporary files: {}", error.message());
+  if (getrandom(&random, sizeof random, 0) != sizeof random) return fail_errno("getrandom");
+  return parent / fmt::format("npurig-{:016x}", random);
+}
+
+// Never one that exists, so that no check can pass on the files of an earlier run.
+Result<std::string> new_output_folder(const std::string& parent, const std::string& name) {
+  std::error_code error;
   NPURIG_TRY(Folder::create(parent));
   for (int number = 1;; ++number) {
     const fs::path path =
         fs::absolute(parent, error) / (number == 1 ? name : fmt::format("{}.{}", name, number));
-    if (mkdir(path.c_str(), 0777) == 0) return Folder::open(path);
+    if (mkdir(path.c_str(), 0777) == 0) return path;
     if (errno != EEXIST)
       return fail_errno(fmt::format("cannot create {}", printable(path.native())));
   }
@@ -84,19 +88,34 @@ class Batch {
     if (!script) return refuse(job, Status::kInvalid, script.error());
     if (!path.empty()) job.heading.name = (*script)->name();
 
-    const auto folder = new_output_folder(options_.output_folder,
-                                          fs::path(path.empty() ? program[0] : path).stem());
+    const auto folder = options_.output_folder.empty()
+                            ? temporary_path()
+                            : new_output_folder(options_.output_folder,
+                                                fs::path(path.empty() ? program[0] : path).stem());
     if (!folder)
       return refuse(job, options_.output_folder.empty() ? Status::kBroken : Status::kInvalid,
                     folder.error());
-    job.folder = folder->path();
-    if (const Result<> forked = fork_runner(job, **script, *folder); !forked) {
+    job.folder = *folder;
+    if (const Result<> forked = fork_runner(job, **script); !forked) {
       return refuse(job, Status::kBroken, forked.error());
     }
     running_.push_back(std::move(job));
   }
 
-  Result<> fork_runner(Job& job, const Script& script, const Folder& folder) {
+  // In the runner.
+  [[nodiscard]] Report run_in_folder(const Job& job, const Script& script) const {
+    const bool exists = !options_.output_folder.empty() || mkdir(job.folder.c_str(), 0700) == 0;
+    const Result<Folder> folder =
+        exists ? Folder::open(job.folder)
+               : fail_errno(fmt::format("cannot create {}", printable(job.folder)));
+    Report report;
+    if (folder) report = run_script(script, *folder, {installation_, cann_.get(), options_.run});
+    if (!folder) report.add(Status::kBroken, folder.error().message);
+    if (exists) remove_temporary_files(job);
+    return report;
+  }
+
+  Result<> fork_runner(Job& job, const Script& script) {
     // Loaded here, once, so that every actor inherits the libraries.
     if (!cann_ && !script.scenario.actor().empty()) {
       NPURIG_ASSIGN(cann_, Cann::load(installation_.cann));
@@ -105,9 +124,7 @@ class Batch {
     // The runner outlives a killed npurig for long enough to clean up.
     NPURIG_ASSIGN(job.pid, fork_child(SIGHUP, [&] {
                     pipe.reader = {};
-                    const Report report =
-                        run_script(script, folder, {installation_, cann_.get(), options_.run});
-                    remove_temporary_files(job);
+                    const Report report = run_in_folder(job, script);
                     (void)write_all(pipe.writer.get(), bytes_of(to_json(report)), "the report");
                   }));
     job.reader = std::move(pipe.reader);

@@ -129,7 +129,8 @@ std::string describe_process(const device::Process& process) {
 
 std::string describe_lock(const State& state) {
   const Index holder = state.lock_holder;
-  if (holder == 0 || !is_stopped(state.processes[holder].pid)) return "";
+  if (holder == 0 || holder > device::kMaxProcesses || !is_stopped(state.processes[holder].pid))
+    return "";
   return fmt::format(
       "{} is stopped while it holds the device's lock, so no other process can make a call.\n",
       describe_process(state.processes[holder]));

@@ -61,7 +61,12 @@ std::string explain_unknown_field(const std::string& type_name, const std::strin
   std::vector<std::string_view> known;
   known.reserve(type.field_count());
   for (int i = 0; i < type.field_count(); ++i) known.emplace_back(type.field(i)->name());
-  return fmt::format("{} has no field {}{}", type.name(), quote(field), suggest(field, known));
+  const bool belongs_outside =
+      scenario::Scenario::descriptor()->FindFieldByName(field) != nullptr || field == "step";
+  return fmt::format("{} has no field {}{}", type.name(), quote(field),
+                     belongs_outside && field != "name" && field != "device"
+                         ? "; is a closing } missing before it?"
+                         : suggest(field, known));
 }
 
 std::string explain_unknown_value(const std::string& value, const std::string& field) {

@@ -171,9 +171,11 @@ Result<> TdtHostSteps::finish() {
   receiver_.stop_all();
   for (const auto& [channel, inbox] : inboxes_) {
     if (inbox.deliveries.empty()) continue;
-    return fail("the channel {} delivered {} that no step expected; the first is {}",
-                quote(channel), count_of(inbox.deliveries.size(), "thing"),
-                describe(inbox.deliveries.front()));
+    return fail(
+        "the channel {} delivered {} that no step expected; the first is {} (add a {} step)",
+        quote(channel), count_of(inbox.deliveries.size(), "thing"),
+        describe(inbox.deliveries.front()),
+        inbox.deliveries.front() ? "tdt_expect" : "tdt_expect_problem");
   }
   return {};
 }

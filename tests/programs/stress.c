@@ -1,6 +1,7 @@
 /* Loads the device in one of these ways, and exits 0 only if it has behaved:
  *   kills N      with --side device: N busy workers are killed at random moments
  *   crowd        with 8 devices: 64 processes hold 4,096 queues at once
+ *   late-write   with --side device: it writes into an mbuf that it has freed
  *   tensor MIB   one entry of that size passes through a queue */
 #include <sched.h>
 #include <signal.h>
@@ -174,6 +175,14 @@ static void run_crowd(void) {
   printf("%d processes held %d queues\n", members, members * QUEUES_EACH);
 }
 
+static void write_after_free(void) {
+  Mbuf* mbuf = NULL;
+  REQUIRE(halMbufAlloc(sizeof(uint64_t), &mbuf) == 0);
+  volatile uint64_t* words = words_of(mbuf);
+  REQUIRE(halMbufFree(mbuf) == 0);
+  words[0] = 1;
+}
+
 int main(int argc, char** argv) {
   const char* mode = argc > 1 ? argv[1] : "";
   const long number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
@@ -181,6 +190,8 @@ int main(int argc, char** argv) {
     work();
   } else if (strcmp(mode, "kills") == 0) {
     survive_kills(number);
+  } else if (strcmp(mode, "late-write") == 0) {
+    write_after_free();
   } else if (strcmp(mode, "crowd") == 0) {
     run_crowd();
   } else {

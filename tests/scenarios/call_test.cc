@@ -42,6 +42,7 @@ TEST(Call, MistakesAreRefusedBeforeTheRun) {
           {steps("step { set_dump: '{\"dump\": {\"dump_path\": \"../x\", \"dump_list\": [{}]}}' }"),
            "set_dump"},
           {"model { name: 'm' op { name: 'o' format: 'NC1HWC' } }", "did you mean \"NC1HWC0\""},
+          {"actor { name: 'a' step { sleep_ms: 1 step { sleep_ms: 1 } }", "is a closing } missing"},
           {"expect { files { path: '**/x' count: 0 } }", "** means nothing here"},
           {steps("step { tdt_listen { channel: 'c' print_text: './trace.txt' } }"),
            "already the file"},

@@ -36,6 +36,17 @@ TEST(Device, SurvivesKillsOfBusyClients) {
   EXPECT_THAT(outcome.out, HasSubstr("300 kills"));
 }
 
+TEST(Device, AWriteAfterFreeIsCaught) {
+  const Outcome outcome =
+      npurig({"exec", "--side", "device", "--", program("stress"), "late-write"});
+  EXPECT_NE(outcome.status, 0);
+#ifdef NPURIG_ASAN
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("use-after-poison"), HasSubstr("stress.c:")));
+#else
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("write after free"), HasSubstr("halMbufFree (call")));
+#endif
+}
+
 TEST(Device, ServesACrowd) {
   const ScratchFolder scratch;
   const Outcome outcome =

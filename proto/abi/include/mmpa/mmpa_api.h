@@ -1,4 +1,5 @@
-/* The file, process and lock calls of CANN's portability layer that its clients use most (libmmpa). */
+/* The file, process and lock calls of CANN's portability layer that its clients use most (libmmpa).
+ */
 #pragma once
 
 #include <errno.h>

@@ -1,0 +1,59 @@
+// What lies outside the journal: fault rules, findings, step marks and the trace.
+#pragma once
+
+#include "emulator/device/records.h"
+
+namespace npurig::device {
+
+struct FaultRule {
+  abi::Function function;
+  FixedText<kMaxNameBytes> actor;  // Empty for all.
+  std::uint64_t nth;               // 0 for every call.
+  std::int32_t code;               // 0 to let the call go ahead.
+  Nanos stall;
+  std::atomic<std::uint64_t> calls;
+  std::atomic<std::uint64_t> firings;
+};
+
+enum class Severity : std::uint8_t { kWarning, kLeak, kError };
+
+struct Finding {
+  Severity severity;
+  FixedText<30> kind;
+  Origin origin;
+  std::uint64_t repeats;  // Later findings of this kind, from the same task and function.
+  FixedText<702> text;
+};
+
+// What the device notes when a step trace task runs.
+struct StepMark {
+  std::uint64_t step;
+  std::uint64_t model;
+  Nanos time;
+  std::uint32_t device;
+  std::uint16_t tag;
+};
+
+struct TraceRecord {
+  static constexpr std::size_t kValues = 3;
+  enum Flag : std::uint8_t { kReturned = 1, kInjected = 2, kStalled = 4 };
+
+  std::uint64_t order;  // Lockstep only: counts the records of all tasks.
+  Nanos begin;
+  Nanos end;
+  std::array<std::int64_t, kValues> values;  // The first integer arguments.
+  std::int32_t result;
+  std::uint32_t call;
+  abi::Function function;        // kNone marks the start of a scenario step; values[0] is its line.
+  std::uint8_t value_positions;  // A bit for each parameter whose value is in `values`.
+  std::uint8_t depth;
+  std::uint8_t flags;
+};
+
+// Only its task writes it. It keeps the newest records.
+struct alignas(64) TraceRing {
+  std::atomic<std::uint64_t> written;
+  alignas(64) std::array<TraceRecord, kTraceRecordsPerTask> records;
+};
+
+}  // namespace npurig::device
