@@ -15,3 +15,16 @@ target_compile_definitions(npudump PRIVATE NPURIG_VERSION="${PROJECT_VERSION}")
 # It only parses arguments, and CLI11 takes twice as long to compile with optimisation.
 target_compile_options(npudump PRIVATE -O0)
 set_target_properties(npudump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${NPURIG_BIN_DIR})
+
+add_library(npurig_npuprof STATIC npuprof_calls.cc npuprof_command.cc npuprof_export.cc
+                                  npuprof_ops.cc npuprof_output.cc npuprof_stamps.cc
+                                  npuprof_steps.cc npuprof_tasks.cc)
+target_link_libraries(npurig_npuprof PUBLIC npurig_prof_format PRIVATE npurig_tensor)
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}
+               CALL target_precompile_headers npurig_npuprof REUSE_FROM npurig_precompiled)
+
+add_executable(npuprof npuprof.cc)
+target_link_libraries(npuprof PRIVATE npurig_npuprof CLI11::CLI11)
+target_compile_definitions(npuprof PRIVATE NPURIG_VERSION="${PROJECT_VERSION}")
+target_compile_options(npuprof PRIVATE -O0)
+set_target_properties(npuprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${NPURIG_BIN_DIR})

@@ -4,3 +4,7 @@ add_executable(npurig_bench command_bench.cc dump_bench.cc)
 target_link_libraries(npurig_bench PRIVATE benchmark::benchmark_main npurig_test_support
                                            npurig_dump_file)
 add_dependencies(npurig_bench npudump npurig)
+
+target_sources(npurig_bench PRIVATE npuprof_bench.cc)
+target_link_libraries(npurig_bench PRIVATE npurig_sample_profile)
+add_dependencies(npurig_bench npuprof)
