@@ -1,5 +1,5 @@
-// npudump from fork to exit, beside cp on the same files. They are made in TMPDIR, which should be
-// a tmpfs.
+// Dumps and npudump from fork to exit, beside cp on the same files. They are made in TMPDIR, which
+// should be a tmpfs.
 #include <benchmark/benchmark.h>
 
 #include <filesystem>
@@ -71,7 +71,28 @@ void time_input(benchmark::State& state, const Input& input) {
   }
 }
 
+// Sixteen UDF dumps of 64 MiB through the emulator, beside a copy of the files that they make.
+void time_emulated_dumps(benchmark::State& state) {
+  const ScratchFolder scratch;
+  const std::string scenario = scratch.write("s.txtpb", R"(
+      actor { name: "udf" side: DEVICE
+              step { udf_dump { op: "op" output { dtype: FLOAT32 shape: [4096, 4096] values: 1 } } repeat: 16 } }
+      expect { files { path: "dump" count: 16 } })");
+  const std::string out = scratch.path("out");
+  double copy_seconds = 0;
+  while (state.KeepRunning()) {
+    state.SetIterationTime(seconds_of(state, {built("bin/npurig"), "run", scenario, "--out", out}));
+    copy_seconds += seconds_of(state, {"cp", "-r", out + "/s", out + "/copy"});
+    std::filesystem::remove_all(out);
+  }
+  state.counters["cp_ms"] = {copy_seconds * 1000, benchmark::Counter::kAvgIterations};
+}
+
 [[maybe_unused]] const bool registered = [] {
+  benchmark::RegisterBenchmark("dump/emulated_1GiB", time_emulated_dumps)
+      ->UseManualTime()
+      ->Iterations(3)
+      ->Unit(benchmark::kMillisecond);
   for (const Input& input : {
            Input{"dump/nd_256MiB", DataType::kFloat32, Format::kNd, {8192, 8192}},
            Input{"dump/fractal_nz_64MiB", DataType::kFloat16, Format::kFractalNz, {4096, 8192}},
