@@ -1,4 +1,6 @@
 // Pools, chains, local queues and routes, through the exported C names.
+#include <unistd.h>
+
 #include <array>
 
 #include "tests/emulator/lib/fixture.h"
@@ -156,6 +158,104 @@ TEST_F(LocalQueues, APullQueueCallsOnceForEachTimeThatItFills) {
   }
 }
 
+TEST_F(LocalQueues, AProducerHearsOfRoomAtOnceAndAfterEachFullQueue) {
+  const unsigned queue = create({.depth = 2});
+  listen(EVENT_QUEUE_FULL_TO_NOT_FULL);
+  ASSERT_EQ(halQueueSubF2NFEvent(0, queue, 1), 0);
+  EXPECT_EQ(events_until_quiet(5), 1);
+  for (const int expected : {1, 0}) {
+    halQueueEnQueue(0, queue, mbuf_of(1));
+    EXPECT_EQ(events_until_quiet(5), 0);
+    drain(queue);
+    EXPECT_EQ(events_until_quiet(5), expected);
+    EXPECT_EQ(halQueueUnsubF2NFEvent(0, queue), 0);
+  }
+}
+
+TEST_F(LocalQueues, AGroupOfQueuesHasOneEventOutstandingAndCanBePaused) {
+  const std::array queues{create({.depth = 4}), create({.depth = 4})};
+  QueueSubscriber subscriber{.groupId = 1};
+  listen(EVENT_QUEUE_ENQUEUE);
+  for (const unsigned queue : queues)
+    ASSERT_EQ(halQueueSubscribe(0, queue, 1, QUEUE_TYPE_GROUP), 0);
+  ASSERT_EQ(halQueueCtrlEvent(&subscriber, QUE_PAUSE_EVENT), 0);
+  for (const unsigned queue : queues) halQueueEnQueue(0, queue, mbuf_of(1));
+  EXPECT_EQ(events_until_quiet(5), 0);
+  ASSERT_EQ(halQueueCtrlEvent(&subscriber, QUE_RESUME_EVENT), 0);
+  for (const unsigned queue : queues) drain(queue);
+  EXPECT_EQ(events_until_quiet(5), 1);
+  EXPECT_EQ(halQueueUnsubscribe(0, queues[0]), 0);
+}
+
+TEST_F(LocalQueues, QueriesTellOfEntriesNamesAndDrops) {
+  create({.name = "other", .depth = 2});
+  const unsigned queue = create({.name = "lossy", .depth = 4, .overWriteFlag = true});
+  for (std::uint64_t length = 1; length <= 3; ++length) halQueueEnQueue(0, queue, mbuf_of(length));
+  QueueInfo info{};
+  EXPECT_EQ(halQueueQueryInfo(0, queue, &info), 0);
+  EXPECT_THAT((std::array<std::uint64_t, 3>{static_cast<unsigned>(info.size),
+                                            static_cast<unsigned>(info.depth), info.stat.enqueCnt}),
+              ElementsAre(2, 4, 3));
+  QUEUE_DROP_PKT_STAT drops{};
+  EXPECT_EQ(halQueueGetStatus(0, queue, QUERY_QUEUE_DROP_STAT, 8, &drops), DRV_ERROR_INVALID_VALUE);
+  EXPECT_EQ(halQueueGetStatus(0, queue, QUERY_QUEUE_DROP_STAT, sizeof drops, &drops), 0);
+  EXPECT_EQ(drops.enqueDropCnt, 1);
+  unsigned found = 0;
+  EXPECT_EQ(halQueueGetQidbyName(0, "lossy", &found), 0);
+  EXPECT_EQ(found, queue);
+  EXPECT_EQ(halQueueGetQidbyName(0, "loss", &found), DRV_ERROR_NOT_EXIST);
+  std::array<unsigned, 4> ids{};
+  QidsOfPid own{.qids = ids.data()};
+  EXPECT_EQ(halQueueGetQidsbyPid(0, getpid(), ids.size(), &own), 0);
+  EXPECT_EQ(own.queNum, 2);
+
+  void* peeked = nullptr;
+  std::uint64_t length = 0;
+  EXPECT_EQ(halQueuePeek(0, queue, &length, 0), DRV_ERROR_NOT_SUPPORT);
+  ASSERT_EQ(halQueuePeekData(0, queue, 0, {}, &peeked), 0);
+  EXPECT_EQ(halQueueReset(0, queue), 0);
+  EXPECT_THAT(drain(queue), testing::IsEmpty());
+  EXPECT_EQ(halMbufGetDataLen(static_cast<Mbuf*>(peeked), &length), 0);
+  EXPECT_EQ(length, 2);
+  EXPECT_EQ(halMbufFree(static_cast<Mbuf*>(peeked)), 0);
+}
+
+TEST_F(LocalQueues, ABareBlockBecomesAnMbufAndBack) {
+  void* block = nullptr;
+  void* returned = nullptr;
+  std::array<rtMbufPtr_t, 2> mbufs{};
+  std::uint64_t length = 0;
+  ASSERT_EQ(rtBuffAlloc(100, &block), 0);
+  EXPECT_EQ(rtMbufBuild(block, 101, mbufs.data()), ACL_ERROR_RT_PARAM_INVALID);
+  ASSERT_EQ(rtMbufBuild(block, 60, mbufs.data()), 0);
+  EXPECT_EQ(halMbufVerify(static_cast<Mbuf*>(mbufs[0]), 1), 0);
+  ASSERT_EQ(rtMbufCopyBufRef(mbufs[0], &mbufs[1]), 0);
+  EXPECT_EQ(rtMbufUnBuild(mbufs[0], &returned, &length), ACL_ERROR_RT_PARAM_INVALID);
+  EXPECT_EQ(rtMbufFree(mbufs[1]), 0);
+  EXPECT_EQ(rtMbufUnBuild(mbufs[0], &returned, &length), 0);
+  EXPECT_EQ(returned, block);
+  EXPECT_EQ(length, 60);
+  EXPECT_EQ(rtBuffFree(block), 0);
+}
+
+TEST_F(LocalQueues, AReferenceSharesThePayloadAndCopiesThePrivateInfo) {
+  std::array<Mbuf*, 2> mbufs{mbuf_of(5)};
+  std::array<void*, 2> payloads{};
+  std::array<void*, 2> infos{};
+  unsigned size = 0;
+  ASSERT_EQ(halMbufGetPrivInfo(mbufs[0], infos.data(), &size), 0);
+  EXPECT_EQ(size, 256);
+  static_cast<char*>(infos[0])[255] = 'x';
+  ASSERT_EQ(halMbufCopyRef(mbufs[0], &mbufs[1]), 0);
+  halMbufGetPrivInfo(mbufs[1], &infos[1], &size);
+  halMbufGetBuffAddr(mbufs[0], payloads.data());
+  halMbufGetBuffAddr(mbufs[1], &payloads[1]);
+  EXPECT_EQ(payloads[0], payloads[1]);
+  EXPECT_NE(infos[0], infos[1]);
+  EXPECT_EQ(static_cast<char*>(infos[1])[255], 'x');
+  for (Mbuf* mbuf : mbufs) EXPECT_EQ(halMbufFree(mbuf), 0);
+}
+
 TEST_F(LocalQueues, OneStepPastEachLimitIsRefused) {
   const QueueAttr attributes{.depth = 2};
   unsigned queue = 0;
@@ -180,6 +280,17 @@ TEST_F(Routes, FanOutInOrderAndWaitForRoom) {
     acltdtDestroyQueueRoute(route);
   }
   ASSERT_EQ(acltdtBindQueueRoutes(routes), 0);
+  acltdtQueueRouteQueryInfo* query = acltdtCreateQueueRouteQueryInfo();
+  acltdtQueueRouteList* found = acltdtCreateQueueRouteList();
+  const std::uint32_t mode = ACL_TDT_QUEUE_ROUTE_QUERY_DST;
+  acltdtSetQueueRouteQueryInfo(query, ACL_TDT_QUEUE_ROUTE_QUERY_MODE_ENUM, sizeof mode, &mode);
+  acltdtSetQueueRouteQueryInfo(query, ACL_TDT_QUEUE_ROUTE_QUERY_DST_ID_UINT32, sizeof mode,
+                               &queues[2]);
+  EXPECT_EQ(acltdtQueryQueueRoutes(query, found), 0);
+  EXPECT_EQ(acltdtGetQueueRouteNum(found), 1);
+  acltdtDestroyQueueRouteList(found);
+  acltdtDestroyQueueRouteQueryInfo(query);
+
   constexpr int kTwoQueuesFull = 14;
   for (int number = 0; number <= kTwoQueuesFull; ++number) {
     EXPECT_EQ(acltdtEnqueueData(queues[0], &number, sizeof number, nullptr, 0, 100, 0),

@@ -65,6 +65,45 @@ TEST_F(Streams, AnEventOrdersTwoStreams) {
   EXPECT_EQ(aclrtDestroyStream(other), 0);
 }
 
+TEST_F(Streams, EventsTimeTheWorkBetweenThem) {
+  std::array<aclrtEvent, 2> events{};
+  float elapsed_ms = 0;
+  for (aclrtEvent& event : events) ASSERT_EQ(aclrtCreateEvent(&event), 0);
+  aclrtRecordEvent(events[0], stream);
+  EXPECT_NE(aclrtEventElapsedTime(&elapsed_ms, events[0], events[1]), 0);
+  scheduler().sleep(30ms);
+  aclrtMemsetAsync(pinned, 64, 3, 64, stream);
+  aclrtRecordEvent(events[1], stream);
+  EXPECT_EQ(aclrtSynchronizeEvent(events[1]), 0);
+  EXPECT_EQ(last_pinned_byte(), 3);
+  EXPECT_EQ(aclrtEventElapsedTime(&elapsed_ms, events[0], events[1]), 0);
+  EXPECT_EQ(elapsed_ms, 30);
+  for (aclrtEvent event : events) EXPECT_EQ(aclrtDestroyEvent(event), 0);
+}
+
+TEST_F(Streams, ADeviceWaitCoversAllStreamsAndAPollEnds) {
+  aclrtMemsetAsync(pinned, 64, 4, 64, nullptr);
+  EXPECT_EQ(aclrtSynchronizeDevice(), 0);
+  EXPECT_EQ(last_pinned_byte(), 4);
+  aclrtMemsetAsync(pinned, 64, 5, 64, stream);
+  for (aclrtStreamStatus status = ACL_STREAM_STATUS_NOT_READY; status != ACL_STREAM_STATUS_COMPLETE;
+       scheduler().sleep(1ms)) {
+    ASSERT_EQ(aclrtStreamQuery(stream, &status), 0);
+    ASSERT_LT(now_ms(), 100);
+  }
+  EXPECT_EQ(last_pinned_byte(), 5);
+}
+
+TEST_F(Streams, AStreamServesOnlyItsContext) {
+  aclrtContext first = nullptr;
+  aclrtContext second = nullptr;
+  aclrtGetCurrentContext(&first);
+  ASSERT_EQ(aclrtCreateContext(&second, 0), 0);
+  EXPECT_EQ(aclrtMemsetAsync(pinned, 64, 1, 64, stream), ACL_ERROR_RT_STREAM_CONTEXT);
+  aclrtDestroyContext(second);
+  aclrtSetCurrentContext(first);
+}
+
 TEST_F(Streams, MisuseOfMemoryIsRefusedAndNamed) {
   std::array<char, 97> bytes{};  // ACL adds 32 bytes to an allocation.
   EXPECT_NE(aclrtMemcpy(on_device, 97, bytes.data(), 97, ACL_MEMCPY_HOST_TO_DEVICE), 0);
