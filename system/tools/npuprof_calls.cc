@@ -68,10 +68,15 @@ class CallExporter {
 
   void finish() {
     job_.reader.losses().skip("host", "an event without its partner", open_events_.size());
-    // The vendor's parser lists the host's calls under the device if there is just one.
-    const auto& sources = job_.reader.sources();
-    const std::string device =
-        sources.size() == 2 ? std::to_string(sources.begin()->first) : "host";
+    // Calls belong to no device. The vendor's parser lists them all under each one.
+    for (const auto& [device, source] : job_.reader.sources()) {
+      if (device != kHostDevice) add_rows(std::to_string(device));
+    }
+    if (job_.reader.sources().size() == 1) add_rows("host");
+  }
+
+ private:
+  void add_rows(std::string_view device) {
     const Clock& clock = host_.clock;
     const auto text = [&](std::uint64_t ticks) {
       return to_text(Duration{clock.duration_ns(ticks)});
@@ -87,7 +92,6 @@ class CallExporter {
     }
   }
 
- private:
   void add_event(const Call& event, std::uint64_t connection, const Reader::Slice& slice) {
     const auto [open, is_first] = open_events_.try_emplace(
         {event.head.level, event.head.thread, event.head.type, event.request, event.item},

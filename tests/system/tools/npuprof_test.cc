@@ -102,8 +102,9 @@ TEST_F(NpuprofTest, SummarisesCalls) {
   profile.call(40, 45, 0xC0001);
   export_cleanly();
   EXPECT_THAT(rows("api_statistic.csv"),
-              ElementsAre("host,acl,786433,5.0,1,5.0,5.0,5.0,0.0",
-                          "host,acl,aclrtMalloc,7.0,3,2.333,1.0,4.0,1.556"));
+              ElementsAre("0,acl,786433,5.0,1,5.0,5.0,5.0,0.0",
+                          "0,acl,aclrtMalloc,7.0,3,2.333,1.0,4.0,1.556",
+                          StartsWith("1,acl,786433,"), StartsWith("1,acl,aclrtMalloc,")));
   EXPECT_THAT(out.files(), ElementsAre("api_statistic.csv", "timeline.json"));
 }
 
@@ -221,7 +222,7 @@ TEST_F(NpuprofTest, LeavesItsInputAndEarlierExportsAlone) {
   profile.call(10, 11);
   const std::string input = profile.finish();
   const std::vector<std::string> before = in.files();
-  EXPECT_THAT(run(in.path()).out, HasSubstr("api_statistic.csv: 1 row\n"));
+  EXPECT_THAT(run(in.path()).out, HasSubstr("api_statistic.csv: 2 rows\n"));
 
   const Outcome again = run(input);
   EXPECT_EQ(again.status, 2);
