@@ -1,2 +1,3 @@
-add_library(npurig_profiling STATIC control.cc step_collector.cc)
+add_library(npurig_profiling STATIC command.cc control.cc element_names.cc model_report.cc
+                                    reporter.cc state.cc step_collector.cc)
 target_link_libraries(npurig_profiling PUBLIC npurig_driver)
