@@ -3,6 +3,8 @@ target_link_libraries(npurig_format PUBLIC npurig_tensor)
 
 add_library(npurig_dump_file STATIC dump_file.cc)
 target_link_libraries(npurig_dump_file PUBLIC npurig_tensor PRIVATE npurig_file_schemas)
+add_library(npurig_dump_tree STATIC dump_tree.cc)
+target_link_libraries(npurig_dump_tree PUBLIC npurig_dump_file npurig_format)
 add_library(npurig_step_list STATIC step_list.cc)
 target_link_libraries(npurig_step_list PUBLIC npurig_base)
 

@@ -20,14 +20,6 @@ bool needs_apostrophe(std::string_view name) {
   return first != std::string_view::npos && name.find_first_of("=+-@\t\r", first) == first;
 }
 
-std::string field_of(std::string_view name) {
-  std::string text = fmt::format("{}{}", needs_apostrophe(name) ? "'" : "", name);
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
 // Takes one field, and leaves `rest` at what ends it. One without quotes runs up to any of `ends`.
 std::string take_field(std::string_view& rest, std::string_view ends) {
   std::string name;
@@ -103,8 +95,16 @@ Result<> NewDumpFile::commit() {
   return result;
 }
 
+std::string csv_field(std::string_view name) {
+  std::string text = fmt::format("{}{}", needs_apostrophe(name) ? "'" : "", name);
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
 std::string mapping_row(std::string_view short_name, std::string_view full_name) {
-  return fmt::format("{},{}\n", field_of(short_name), field_of(full_name));
+  return fmt::format("{},{}\n", csv_field(short_name), csv_field(full_name));
 }
 
 Result<NameMap> parse_mapping(std::string_view text) {

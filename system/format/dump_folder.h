@@ -46,8 +46,11 @@ class NewDumpFile {
   std::optional<Row> row_;
 };
 
-// One line of mapping.csv. Names stay text for any reader: one with a comma, a quote or a line end
-// is quoted, and one that a spreadsheet would run as a formula gets a leading apostrophe.
+// A name that stays text for any reader of CSV: one with a comma, a quote or a line end is quoted,
+// and one that a spreadsheet would run as a formula gets a leading apostrophe.
+std::string csv_field(std::string_view name);
+
+// One line of mapping.csv.
 std::string mapping_row(std::string_view short_name, std::string_view full_name);
 
 using NameMap = std::map<std::string, std::string, std::less<>>;  // From short to full names.

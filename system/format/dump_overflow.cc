@@ -143,6 +143,14 @@ Bytes encode_overflow(const CoreOverflow& overflow) {
   return payload;
 }
 
+std::optional<TaskId> overflowed_task(ByteView payload) {
+  using Words = std::array<std::uint64_t, kTaskWords.size()>;
+  if (payload.size() < sizeof(Preamble) + sizeof(Words)) return std::nullopt;
+  if (load<Preamble>(payload.data()).magic != kMagic) return std::nullopt;
+  const auto words = load<Words>(&payload[sizeof(Preamble)]);
+  return TaskId{.task = words[2], .stream = words[1]};
+}
+
 Result<std::string> overflow_to_json(ByteView payload) {
   const bool is_new =
       payload.size() >= sizeof kMagic && load<std::uint32_t>(payload.data()) == kMagic;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,16 @@ struct CoreOverflow {
 
 // kOverflowBytes in the new form, version 0.
 Bytes encode_overflow(const CoreOverflow& overflow);
+
+struct TaskId {
+  std::uint64_t task = 0;
+  std::uint64_t stream = 0;
+
+  bool operator==(const TaskId&) const = default;
+};
+
+// The task that a payload of the new form names. Nothing for any other payload.
+std::optional<TaskId> overflowed_task(ByteView payload);
 
 // A payload of either form as JSON, byte for byte as the vendor's converter writes it. Fails if
 // the payload is too short for its form, or names an unknown kind of processor.

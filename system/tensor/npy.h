@@ -27,4 +27,19 @@ Result<> write_npy_elements(DataType type, ByteView elements, NewFile& file);
 // before anything is allocated, and so are bytes after the array.
 Result<Tensor> parse_npy(ByteView content);
 
+// The same in steps, for a tensor that is never whole in memory.
+struct StoredNpy {
+  DataType type = DataType::kUndefined;
+  Shape shape;
+  ByteView data;  // Borrowed from the file's content, and in the file's orders.
+  bool fortran_order = false;
+  bool big_endian = false;
+
+  static Result<StoredNpy> parse(ByteView content);
+
+  // Fills `plain` with the elements from number `first` on, little-endian and in C order.
+  // Requires: `plain` holds whole elements that the tensor has.
+  void unpack(std::uint64_t first, std::span<std::byte> plain) const;
+};
+
 }  // namespace npurig

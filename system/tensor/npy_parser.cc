@@ -134,8 +134,8 @@ Result<DataType> find_type(std::string_view descr) {
   return row->type;
 }
 
-// Requires: the tensor has the bytes of its shape, and is not empty.
-Bytes from_fortran_order(const TensorView& tensor) {
+// Requires: the tensor is not empty.
+void from_fortran_order(const StoredNpy& tensor, std::uint64_t first, std::span<std::byte> plain) {
   struct Axis {
     std::size_t size;
     std::size_t stride_bytes;
@@ -151,10 +151,14 @@ Bytes from_fortran_order(const TensorView& tensor) {
   }
   std::ranges::reverse(axes);
 
-  Bytes result(tensor.data.size());
   std::size_t source = 0;
-  for (std::size_t target = 0; target < result.size(); target += width) {
-    copy_bytes(tensor.data.subspan(source, width), result.data() + target);
+  for (Axis& axis : axes) {
+    axis.index = first % axis.size;
+    first /= axis.size;
+    source += axis.index * axis.stride_bytes;
+  }
+  for (std::size_t target = 0; target < plain.size(); target += width) {
+    copy_bytes(tensor.data.subspan(source, width), &plain[target]);
     for (Axis& axis : axes) {
       source += axis.stride_bytes;
       if (++axis.index < axis.size) break;
@@ -162,27 +166,41 @@ Bytes from_fortran_order(const TensorView& tensor) {
       axis.index = 0;
     }
   }
-  return result;
 }
 
 }  // namespace
 
-Result<Tensor> parse_npy(ByteView content) {
+Result<StoredNpy> StoredNpy::parse(ByteView content) {
   NPURIG_ASSIGN(const std::string_view text, take_header(content));
   NPURIG_ASSIGN(Header header, HeaderReader(text).read());
   NPURIG_ASSIGN(const DataType type, find_type(*header.descr));
-  const TensorView stored{.type = type, .shape = *header.shape, .data = content};
-  NPURIG_TRY(check_size(stored));
+  NPURIG_TRY(check_size({.type = type, .shape = *header.shape, .data = content}));
+  return StoredNpy{.type = type,
+                   .shape = *std::move(header.shape),
+                   .data = content,
+                   .fortran_order = *header.fortran_order,
+                   .big_endian = header.descr->starts_with('>')};
+}
 
-  Bytes data =
-      *header.fortran_order && !content.empty() ? from_fortran_order(stored) : Bytes(content);
-  if (header.descr->starts_with('>')) {
-    const std::size_t width = number_bytes(type);
-    for (std::size_t offset = 0; offset < data.size(); offset += width) {
-      std::ranges::reverse(data.span().subspan(offset, width));
-    }
+void StoredNpy::unpack(std::uint64_t first, std::span<std::byte> plain) const {
+  if (plain.empty()) return;
+  if (fortran_order) {
+    from_fortran_order(*this, first, plain);
+  } else {
+    copy_bytes(data.subspan(first * (info(type).bits / 8), plain.size()), plain.data());
   }
-  return Tensor{.type = type, .shape = *std::move(header.shape), .data = std::move(data)};
+  if (!big_endian) return;
+  const std::size_t width = number_bytes(type);
+  for (std::size_t offset = 0; offset < plain.size(); offset += width) {
+    std::ranges::reverse(plain.subspan(offset, width));
+  }
+}
+
+Result<Tensor> parse_npy(ByteView content) {
+  NPURIG_ASSIGN(StoredNpy stored, StoredNpy::parse(content));
+  Bytes data(stored.data.size());
+  stored.unpack(0, data.span());
+  return Tensor{.type = stored.type, .shape = std::move(stored.shape), .data = std::move(data)};
 }
 
 }  // namespace npurig

@@ -166,14 +166,18 @@ BlockSummary summarise_values(const double* values, std::size_t count) {
   return summary;
 }
 
-BlockSummary summarise(DataType type, ByteView numbers) {
+void widen_all(DataType type, ByteView numbers, BlockValues& values) {
   const std::size_t width = number_bytes(type);
   const std::size_t count = numbers.size() / width;
   const std::size_t whole = count - (count % kMostLanes);
-  alignas(64) std::array<double, kBlockNumbers> values;
   if (whole > 0) widen(type, numbers.data(), whole, values.data());
-  std::size_t filled = whole;
-  for (; filled < count; ++filled) values[filled] = load_number(type, &numbers[filled * width]);
+  for (std::size_t i = whole; i < count; ++i) values[i] = load_number(type, &numbers[i * width]);
+}
+
+BlockSummary summarise(DataType type, ByteView numbers) {
+  alignas(64) BlockValues values;
+  widen_all(type, numbers, values);
+  std::size_t filled = numbers.size() / number_bytes(type);
   // NaN changes nothing in a summary.
   while (filled % kMostLanes != 0) values[filled++] = std::numeric_limits<double>::quiet_NaN();
   return summarise_values(values.data(), filled);
@@ -187,6 +191,11 @@ HWY_AFTER_NAMESPACE();
 namespace npurig::statistics {
 
 HWY_EXPORT(summarise);  // NOLINT(modernize-avoid-c-arrays)
+HWY_EXPORT(widen_all);  // NOLINT(modernize-avoid-c-arrays)
+
+void widen_block(DataType type, ByteView numbers, BlockValues& values) {
+  HWY_DYNAMIC_DISPATCH(widen_all)(type, numbers, values);
+}
 
 BlockSummary summarise_block(DataType type, ByteView numbers) {
   return HWY_DYNAMIC_DISPATCH(summarise)(type, numbers);

@@ -28,4 +28,9 @@ struct BlockSummary {
 // Requires: a type that is not opaque, and at most kBlockNumbers whole numbers.
 BlockSummary summarise_block(DataType type, ByteView numbers);
 
+using BlockValues = std::array<double, kBlockNumbers>;
+
+// Rounds each number to a double. Requires: the same, and `values` aligned to 64 bytes.
+void widen_block(DataType type, ByteView numbers, BlockValues& values);
+
 }  // namespace npurig::statistics

@@ -1,9 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_library(NPURIG_MD_LIBRARY NAMES libmd.a md REQUIRED)
 
-add_library(npurig_npudump OBJECT batch.cc convert.cc dump_tree.cc input_file.cc inspect.cc
-                                  stats.cc tensor_stream.cc)
-target_link_libraries(npurig_npudump PUBLIC npurig_dump_file npurig_format npurig_statistics
+add_library(npurig_npudump OBJECT batch.cc convert.cc inspect.cc stats.cc tensor_stream.cc)
+target_link_libraries(npurig_npudump PUBLIC npurig_dump_tree npurig_statistics
                                             ${NPURIG_MD_LIBRARY})
 # The precompiled header is declared at the end of the top folder.
 cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}

@@ -87,7 +87,7 @@ class Console {
   bool shows_progress_ = false;
 };
 
-Report run_job(const DumpPath& path, const std::function<void(Job&)>& work,
+Report run_job(const dump::DumpPath& path, const std::function<void(Job&)>& work,
                std::atomic<std::uint64_t>& progress_bytes) {
   Report report;
   const auto note = [&](std::string_view error) {
@@ -163,7 +163,7 @@ Option jobs_option() {
 Result<Batch> Batch::plan(const Arguments& arguments, const std::string& ignored_folder) {
   Batch batch;
   NPURIG_ASSIGN(batch.threads, thread_count(arguments));
-  NPURIG_ASSIGN(batch.tree, find_dumps(arguments.at("PATH"), ignored_folder));
+  NPURIG_ASSIGN(batch.tree, dump::find_dumps(arguments.at("PATH"), {.ignored = ignored_folder}));
   return batch;
 }
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "system/base/input_file.h"
 #include "system/format/dump_file.h"
-#include "system/tools/dump_tree.h"
-#include "system/tools/input_file.h"
+#include "system/format/dump_tree.h"
 #include "system/tools/subcommand.h"
 
 namespace npurig::tools {
@@ -24,7 +24,7 @@ struct Slot {
 
 // One file that has parsed, and what there is to say about it.
 struct Job {
-  const DumpPath& path;
+  const dump::DumpPath& path;
   const InputFile& input;
   const dump::ParsedFile& file;
   std::atomic<std::uint64_t>& progress_bytes;
@@ -43,7 +43,7 @@ Option path_option();
 Option jobs_option();
 
 struct Batch {
-  DumpTree tree;
+  dump::DumpTree tree;
   std::size_t threads = 1;
 
   // From the two options above. A failure is one of usage.

@@ -53,7 +53,7 @@ class Conversion {
  private:
   // Writes the file that is named after the dump, with `suffix` added.
   Result<> save(std::string_view suffix, const std::function<Result<>(NewFile&)>& write) const {
-    const DumpPath& path = job_.path;
+    const dump::DumpPath& path = job_.path;
     const std::string full_name = fmt::format("{}{}", path.full_name, suffix);
     std::string name = fits(full_name) ? full_name : fmt::format("{}{}", path.name, suffix);
     if (!fits(name)) name = fmt::format("{}{}", uuid_of(name), suffix.substr(suffix.rfind('.')));

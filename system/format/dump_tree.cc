@@ -1,15 +1,15 @@
-#include "system/tools/dump_tree.h"
+#include "system/format/dump_tree.h"
 
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
 
+#include "system/base/input_file.h"
 #include "system/base/text.h"
 #include "system/format/dump_file.h"
 #include "system/format/dump_folder.h"
-#include "system/tools/input_file.h"
 
-namespace npurig::tools {
+namespace npurig::dump {
 namespace {
 
 namespace fs = std::filesystem;
@@ -24,23 +24,23 @@ bool is_named_like_a_dump(std::string_view name) {
 // A file that cannot be read may be a dump, and is then reported as one.
 bool may_be_a_dump(const std::string& path) {
   const Result<InputFile> file = InputFile::open(path);
-  return !file || dump::starts_like_a_dump(file->content());
+  return !file || starts_like_a_dump(file->content());
 }
 
 // `prefix` is a folder: empty, or ending in "/".
-dump::NameMap read_mapping(const std::string& prefix, DumpTree& tree) {
-  const std::string path = fmt::format("{}{}", prefix, dump::kMappingFile);
+NameMap read_mapping(const std::string& prefix, DumpTree& tree) {
+  const std::string path = fmt::format("{}{}", prefix, kMappingFile);
   std::error_code error;
   if (!fs::exists(path, error)) return {};
-  Result<dump::NameMap> names = InputFile::open(path).and_then(
-      [](const InputFile& file) { return dump::parse_mapping(text_of(file.content())); });
+  Result<NameMap> names = InputFile::open(path).and_then(
+      [](const InputFile& file) { return parse_mapping(text_of(file.content())); });
   if (names) return *std::move(names);
   tree.errors.push_back(fmt::format("{}: {}", printable(path), names.error().message));
   return {};
 }
 
 DumpPath dump_path(const std::string& prefix, const std::string& folder, const std::string& name,
-                   const dump::NameMap& names) {
+                   const NameMap& names) {
   const auto row = names.find(name);
   // A row must not lead what is named after it into another folder.
   std::string full_name = row == names.end() ? name : row->second;
@@ -74,10 +74,10 @@ std::vector<Entry> list(const std::string& prefix, DumpTree& tree) {
   return entries;
 }
 
-void walk(const std::string& top, const std::string& folder, const std::string& ignored,
+void walk(const std::string& top, const std::string& folder, const TreeOptions& options,
           DumpTree& tree) {
   const std::string prefix = top + folder;
-  const dump::NameMap names = read_mapping(prefix, tree);
+  const NameMap names = read_mapping(prefix, tree);
   for (const auto& [name, type] : list(prefix, tree)) {
     const std::string path = prefix + name;
     const auto skip = [&](std::string_view reason) {
@@ -85,15 +85,17 @@ void walk(const std::string& top, const std::string& folder, const std::string& 
     };
     if (type == fs::file_type::directory) {
       std::error_code missing;
-      if (fs::equivalent(path, ignored, missing)) continue;
-      walk(top, fmt::format("{}{}/", folder, name), ignored, tree);
+      if (fs::equivalent(path, options.ignored, missing)) continue;
+      const std::string below = fmt::format("{}{}/", folder, name);
+      if (!options.enters || options.enters(below)) walk(top, below, options, tree);
     } else if (type != fs::file_type::regular) {
       skip(type == fs::file_type::symlink ? "is a link to no file" : "is not a regular file");
     } else if (name.starts_with(".partial-")) {
       skip("is unfinished");
-    } else if (name == dump::kMappingFile) {
+    } else if (name == kMappingFile) {
       continue;
-    } else if (is_named_like_a_dump(name) || names.contains(name) || may_be_a_dump(path)) {
+    } else if ((options.with_npy && name.ends_with(".npy")) || is_named_like_a_dump(name) ||
+               names.contains(name) || may_be_a_dump(path)) {
       tree.files.push_back(dump_path(prefix, folder, name, names));
     } else {
       skip("is not a dump file");
@@ -103,14 +105,16 @@ void walk(const std::string& top, const std::string& folder, const std::string& 
 
 }  // namespace
 
-Result<DumpTree> find_dumps(const std::string& path, const std::string& ignored) {
+Result<DumpTree> find_dumps(const std::string& path, const TreeOptions& options) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (error) return fail("cannot read {}: {}", quote(path), error.message());
   DumpTree tree;
   if (fs::is_directory(status)) {
-    walk(path.ends_with('/') ? path : path + '/', "", ignored, tree);
-    if (tree.files.empty()) tree.errors.push_back(printable(path) + ": it holds no dump file");
+    walk(path.ends_with('/') ? path : path + '/', "", options, tree);
+    if (tree.files.empty() && !options.enters) {
+      tree.errors.push_back(printable(path) + ": it holds no dump file");
+    }
   } else {
     const std::string prefix = path.substr(0, path.rfind('/') + 1);
     const std::string name = path.substr(prefix.size());
@@ -119,4 +123,4 @@ Result<DumpTree> find_dumps(const std::string& path, const std::string& ignored)
   return tree;
 }
 
-}  // namespace npurig::tools
+}  // namespace npurig::dump

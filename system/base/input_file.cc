@@ -1,4 +1,4 @@
-#include "system/tools/input_file.h"
+#include "system/base/input_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,7 +9,7 @@
 
 #include "system/base/files.h"
 
-namespace npurig::tools {
+namespace npurig {
 namespace {
 
 // Below this, a copy costs less than making and removing a mapping in a process with threads.
@@ -57,4 +57,4 @@ void InputFile::advise(ByteView part, int advice) const {
   madvise(reinterpret_cast<void*>(start - into_page), part.size() + into_page, advice);
 }
 
-}  // namespace npurig::tools
+}  // namespace npurig

@@ -1,12 +1,13 @@
 // Finds the dump files at a path.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "system/base/result.h"
 
-namespace npurig::tools {
+namespace npurig::dump {
 
 struct DumpPath {
   std::string path;
@@ -21,9 +22,17 @@ struct DumpTree {
   std::vector<std::string> errors;   // For folders and mapping files that cannot be read.
 };
 
+struct TreeOptions {
+  std::string ignored;    // A folder to pass over.
+  bool with_npy = false;  // Whether .npy files count as dumps.
+  // Is asked before a folder below the top is listed, with a name like DumpPath::folder. If it is
+  // set, finding no file is not an error.
+  std::function<bool(const std::string&)> enters;
+};
+
 // A file at `path` is a dump whatever it is called. In a folder, at any depth, a dump is a file
 // that is named like one, is listed in mapping.csv, or starts like one. Links to folders are not
-// followed, and the folder `ignored` is passed over. Fails if there is nothing at `path`.
-Result<DumpTree> find_dumps(const std::string& path, const std::string& ignored = {});
+// followed. Fails if there is nothing at `path`.
+Result<DumpTree> find_dumps(const std::string& path, const TreeOptions& options = {});
 
-}  // namespace npurig::tools
+}  // namespace npurig::dump

@@ -7,7 +7,7 @@
 #include "system/base/bytes.h"
 #include "system/base/result.h"
 
-namespace npurig::tools {
+namespace npurig {
 
 // A small file is read, and a large one is mapped. Reading from a mapped file that has shrunk
 // since raises SIGBUS.
@@ -30,4 +30,4 @@ class InputFile {
   ByteView content_;
 };
 
-}  // namespace npurig::tools
+}  // namespace npurig
