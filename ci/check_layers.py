@@ -13,6 +13,7 @@ LAYERS: list[tuple[str, ...]] = [
     ("system/format",),
     ("system/driver",),
     ("system/tdt", "system/dump", "system/profiling"),
+    ("system/debugger",),
     ("system/tools",),
     ("emulator/device",),
     ("emulator/aicpu",),

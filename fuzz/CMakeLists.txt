@@ -12,6 +12,7 @@ function(npurig_add_fuzzer name)
 endfunction()
 
 npurig_add_fuzzer(npy npurig_tensor)
+npurig_add_fuzzer(debugger_text npurig_debugger)
 npurig_add_fuzzer(dump_file npurig_dump_file)
 npurig_add_fuzzer(dump_layout npurig_format)
 npurig_add_fuzzer(dump_mapping npurig_format)

@@ -1,8 +1,9 @@
 find_package(CLI11 REQUIRED)
 find_library(NPURIG_MD_LIBRARY NAMES libmd.a md REQUIRED)
 
-add_library(npurig_npudump OBJECT batch.cc convert.cc inspect.cc stats.cc tensor_stream.cc)
-target_link_libraries(npurig_npudump PUBLIC npurig_dump_tree npurig_statistics
+add_library(npurig_npudump OBJECT batch.cc convert.cc inspect.cc stats.cc tensor_stream.cc
+                                  watch.cc)
+target_link_libraries(npurig_npudump PUBLIC npurig_debugger npurig_dump_tree npurig_step_list
                                             ${NPURIG_MD_LIBRARY})
 # The precompiled header is declared at the end of the top folder.
 cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}

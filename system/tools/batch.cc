@@ -110,20 +110,6 @@ Report run_job(const dump::DumpPath& path, const std::function<void(Job&)>& work
   return report;
 }
 
-Result<std::size_t> thread_count(const Arguments& arguments) {
-  const auto given = arguments.find("--jobs");
-  if (given == arguments.end()) {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0) return kMostDefaultThreads;
-    return std::min<std::size_t>(CPU_COUNT(&cores), kMostDefaultThreads);
-  }
-  const std::string& text = given->second;
-  std::size_t count = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
-  if (end == text.data() + text.size() && count >= 1 && count <= kMostThreads) return count;
-  return fail("--jobs: {} is not a number from 1 to {}", quote(text), kMostThreads);
-}
-
 }  // namespace
 
 std::vector<Slot> Job::slots() const {
@@ -168,7 +154,7 @@ Result<Batch> Batch::plan(const Arguments& arguments, const std::string& ignored
 }
 
 int Batch::run(const std::function<void(Job&)>& work) const {
-  std::signal(SIGBUS, on_lost_mapping);
+  exit_on_lost_mapping();
   std::signal(SIGXFSZ, SIG_IGN);  // The write then fails, and its file is removed.
   for (const std::string& notice : tree.notices) print(stderr, message_line(notice));
   for (const std::string& error : tree.errors) print(stderr, message_line(error));
@@ -200,6 +186,31 @@ int Batch::run(const std::function<void(Job&)>& work) const {
     print(stderr, message_line(fmt::format("{} of {} files failed", bad_files, count)));
   }
   return bad_files == 0 && tree.errors.empty() && out_is_whole ? 0 : kBadFile;
+}
+
+Result<std::size_t> thread_count(const Arguments& arguments) {
+  const auto given = arguments.find("--jobs");
+  if (given == arguments.end()) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) return kMostDefaultThreads;
+    return std::min<std::size_t>(CPU_COUNT(&cores), kMostDefaultThreads);
+  }
+  const std::string& text = given->second;
+  std::size_t count = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  if (end == text.data() + text.size() && count >= 1 && count <= kMostThreads) return count;
+  return fail("--jobs: {} is not a number from 1 to {}", quote(text), kMostThreads);
+}
+
+void exit_on_lost_mapping() { std::signal(SIGBUS, on_lost_mapping); }
+
+std::string json_text(std::string_view text) {
+  std::string json = "\"";
+  for (const char c : printable(text)) {
+    if (c == '"' || c == '\\' || c == '\n' || c == '\t') json += '\\';
+    json += c == '\n' ? 'n' : c == '\t' ? 't' : c;
+  }
+  return json + '"';
 }
 
 int refuse(const Error& error) {

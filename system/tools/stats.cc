@@ -63,21 +63,12 @@ std::string as_text(const Slot& slot, const Measured& measured) {
   return text + '\n';
 }
 
-std::string json_string(std::string_view text) {
-  std::string json = "\"";
-  for (const char c : printable(text)) {
-    if (c == '"' || c == '\\' || c == '\n' || c == '\t') json += '\\';
-    json += c == '\n' ? 'n' : c == '\t' ? 't' : c;
-  }
-  return json + '"';
-}
-
 std::string as_json(const Job& job, const Slot& slot, const Measured& measured) {
   const DataType type = slot.tensor->type;
   std::string json = fmt::format(
       R"({{"file": {}, "name": {}, "op": {}, "role": "{}", "index": {}, "dtype": "{}", )"
       R"("format": "{}", "shape": {})",
-      json_string(job.path.path), json_string(job.path.full_name), json_string(job.file.op_name),
+      json_text(job.path.path), json_text(job.path.full_name), json_text(job.file.op_name),
       slot.role, slot.index, info(type).name, format_name(slot.tensor->format),
       describe_shape(measured.shape));
   const Statistics found = measured.statistics.value_or(Statistics{});

@@ -33,5 +33,6 @@ struct Subcommand {
 Subcommand inspect_subcommand();
 Subcommand convert_subcommand();
 Subcommand stats_subcommand();
+Subcommand watch_subcommand();
 
 }  // namespace npurig::tools

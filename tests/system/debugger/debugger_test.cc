@@ -1,0 +1,276 @@
+#include "system/debugger/debugger.h"
+
+#include <cfloat>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "system/format/dump_file.h"
+#include "system/tensor/npy.h"
+#include "tests/support/checks.h"
+#include "tests/support/command.h"
+
+namespace npurig::debugger {
+namespace {
+
+using nlohmann::json;
+using test::must;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using Floats = std::vector<float>;
+
+// In the terms of MindSpore, which has sentinels for what is absent. The cases are all float32.
+json as_upstream(const std::optional<TensorFacts>& answer) {
+  const TensorFacts none;
+  const TensorFacts& facts = answer ? *answer : none;
+  std::string hex;
+  for (const std::byte b : facts.data.view()) hex += fmt::format("{:02x}", static_cast<int>(b));
+  const Statistics s = facts.statistics.value_or(Statistics{});
+  return {{"data_hex", hex},
+          {"data_size", facts.size_bytes},
+          {"shape", facts.shape},
+          {"dtype", facts.type == DataType::kFloat32 ? 11 : 0},
+          {"is_bool", facts.type == DataType::kBool},
+          {"max_value", static_cast<double>(s.max.value_or(-DBL_MAX))},
+          {"min_value", static_cast<double>(s.min.value_or(DBL_MAX))},
+          {"avg_value", s.mean.value_or(0)},
+          {"count", s.count},
+          {"neg_zero_count", s.negative},
+          {"pos_zero_count", s.positive},
+          {"nan_count", s.nan},
+          {"zero_count", s.zero},
+          {"neg_inf_count", s.negative_infinity},
+          {"pos_inf_count", s.positive_infinity}};
+}
+
+json as_upstream(const Hit& hit) {
+  json parameters = json::array();
+  for (const Parameter& p : hit.parameters) {
+    parameters.push_back({{"name", p.name},
+                          {"disabled", p.disabled},
+                          {"value", p.value},
+                          {"hit", p.hit},
+                          {"actual_value", p.actual_value.value_or(0)}});
+  }
+  return {{"name", hit.tensor.node_name},  {"slot", hit.tensor.slot},
+          {"condition", hit.condition},    {"watchpoint_id", hit.watchpoint_id},
+          {"parameters", parameters},      {"error_code", hit.error_code},
+          {"rank_id", hit.tensor.rank_id}, {"root_graph_id", hit.tensor.graph_id}};
+}
+
+void replay(Debugger& debugger, const json& step) {
+  const std::string op = step["op"];
+  if (op == "remove_watchpoint") return debugger.remove_watchpoint(step["watchpoint_id"]);
+  if (op == "add_watchpoint") {
+    Watchpoint watchpoint{.condition = step["watch_condition"]};
+    for (const json& p : step["parameter_list"]) {
+      watchpoint.parameters.push_back({p["name"], p["disabled"], p["value"]});
+    }
+    using Ids = std::vector<std::uint32_t>;
+    for (const auto& [name, node] : step["check_node_list"].items()) {
+      watchpoint.nodes.push_back(
+          {name, node["rank_id"].get<Ids>(), node["root_graph_id"].get<Ids>(), node["is_output"]});
+    }
+    return must(debugger.add_watchpoint(step["watchpoint_id"], watchpoint));
+  }
+  if (op == "check_watchpoints") {
+    const Report report = must(debugger.check(step["iteration"]));
+    json hits = json::array();
+    for (const Hit& hit : report.hits) hits.push_back(as_upstream(hit));
+    EXPECT_THAT(report.errors, IsEmpty());
+    EXPECT_EQ(step.contains("expect") ? hits : json(hits.size()),
+              step[step.contains("expect") ? "expect" : "expect_count"]);
+    return;
+  }
+  std::vector<TensorId> ids;
+  for (const json& i : step["info"]) {
+    ids.push_back({i["node_name"], i["slot"], i["iteration"], i["rank_id"], i["root_graph_id"],
+                   i["is_output"]});
+  }
+  auto answers = op == "read_tensors"       ? debugger.read_tensors(ids)
+                 : op == "read_tensor_base" ? debugger.read_base(ids)
+                                            : debugger.read_statistics(ids);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const json found = as_upstream(must(std::move(answers[i])));
+    for (const auto& [key, value] : step["expect"][i].items()) {
+      if (key == "avg_value") {
+        EXPECT_NEAR(found[key].get<double>(), value.get<double>(), 1e-12);
+      } else {
+        EXPECT_EQ(found[key], value) << key;
+      }
+    }
+  }
+}
+
+TEST(DebuggerUpstream, GivesTheAnswersOfMindSporesTests) {
+  const std::string folder = test::test_data("debugger");
+  if (folder.empty()) GTEST_SKIP() << "NPURIG_TEST_DATA is not set";
+  const json cases = json::parse(std::ifstream(folder + "/cases.json"))["cases"];
+  EXPECT_EQ(cases.size(), 13U);
+  for (const json& each : cases) {
+    SCOPED_TRACE(each["id"].get<std::string>());
+    Debugger debugger = must(Debugger::open(folder + "/" + each["dump"].get<std::string>(),
+                                            {.net_name = each["net_name"]}));
+    for (const json& step : each["steps"]) replay(debugger, step);
+  }
+}
+
+class DebuggerTest : public testing::Test {
+ protected:
+  template <class T = float>
+  void npy(const std::string& path, const std::vector<T>& values,
+           DataType type = DataType::kFloat32) {
+    NewFile file = must(scratch_.open().new_file(path));
+    must(write_npy({type, Shape{std::ssize(values)}, std::as_bytes(std::span(values))}, file));
+    must(file.commit());
+  }
+
+  static std::string at(int iteration, const char* node, int slot = 0, int time = 1) {
+    return fmt::format("rank_0/Net/0/{}/Op.{}.0.0.{}.output.{}.ND.npy", iteration, node, time,
+                       slot);
+  }
+
+  void raw(const std::string& path, const char* op, float input, float output) {
+    const dump::TensorEntry entry{.type = DataType::kFloat32, .shape = {1}, .size_bytes = 4};
+    NewFile file = must(scratch_.open().new_file(path));
+    must(dump::write_file(
+        must(dump::encode_header({.op_name = op, .inputs = {entry}, .outputs = {entry}})),
+        std::array{object_bytes(input), object_bytes(output)}, file));
+    must(file.commit());
+  }
+
+  // "<node>:<slot>", then any values and error code.
+  std::vector<std::string> hits(const char* conditions, std::uint32_t iteration = 0,
+                                const char* node = "*") {
+    Debugger debugger = must(Debugger::open(scratch_.path(), {.memory_limit_mib = 1}));
+    Watchpoint watchpoint = must(parse_conditions(conditions))[0];
+    watchpoint.nodes = {{.name = node}};
+    must(debugger.add_watchpoint(0, watchpoint));
+    Report report = must(debugger.check(iteration));
+    EXPECT_EQ(debugger.progress(), 100);
+    for (const Hit& hit : report.hits) {
+      std::string text = fmt::format("{}:{}", hit.tensor.node_name, hit.tensor.slot);
+      for (const Parameter& p : hit.parameters) {
+        if (p.hit) text += fmt::format(" {:.6g}", *p.actual_value);
+      }
+      report.errors.push_back(hit.error_code == 0 ? text
+                                                  : fmt::format("{} !{}", text, hit.error_code));
+    }
+    return report.errors;
+  }
+
+  test::Outcome watch(std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {test::built("bin/npudump"), "watch", scratch_.path()});
+    return test::Command(arguments).finish();
+  }
+
+  test::ScratchFolder scratch_;
+};
+
+TEST_F(DebuggerTest, EachQuantityHasItsValue) {
+  npy(at(0, "a"), {-2, 0, 2, 4});
+  npy(at(1, "a"), {-4, 0, 2, 6});
+  for (const auto& [condition, value] : std::map<std::string, std::string>{
+           {"max_gt=5", "6"},
+           {"max_lt=7", "6"},
+           {"min_gt=-5", "-4"},
+           {"min_lt=0", "-4"},
+           {"max_min_gt=9", "10"},
+           {"max_min_lt=11", "10"},
+           {"mean_gt=0", "1"},
+           {"mean_lt=2", "1"},
+           {"sd_gt=4", "4.16333"},
+           {"sd_lt=5", "4.16333"},
+           {"too_large:mean_gt=0:abs_mean_gt=2", "1 3"},
+           {"too_small=4", "3"},
+           {"all_zero=25", "25"},
+           {"change_too_large=0.4", "0.5"},
+           {"change_too_small=1:epsilon=2", "0.25"},
+           {"range:range_start_inclusive=0:range_percentage_gt=50", "75"}}) {
+    EXPECT_THAT(hits(condition.c_str(), 1), ElementsAre("a:0 " + value)) << condition;
+  }
+  for (const char* condition :
+       {"max_gt=6", "min_lt=-4", "all_zero", "not_changed", "has_nan", "init=0"}) {
+    EXPECT_THAT(hits(condition, 1), IsEmpty()) << condition;
+  }
+  EXPECT_THAT(hits("not_changed:rtol=1", 1), ElementsAre("a:0"));
+}
+
+TEST_F(DebuggerTest, ThePreviousIterationComesFromTheHistory) {
+  npy(at(0, "a"), {1000});
+  npy(at(0, "b"), {NAN});
+  npy(at(5, "a"), {1000.005F});
+  npy(at(5, "b"), {1});
+  EXPECT_THAT(hits("not_changed", 5), ElementsAre("a:0 !16", "b:0 !16"));
+  scratch_.write("rank_0/execution_order/ms_global_execution_order_graph_0.csv", "0\n5\n");
+  EXPECT_THAT(hits("not_changed", 5), ElementsAre("a:0", "b:0 !4"));
+  EXPECT_THAT(hits("not_changed", 0), ElementsAre("a:0 !4", "b:0 !5"));
+}
+
+TEST_F(DebuggerTest, NamesMatchWholeAndTheNewestFileWins) {
+  npy(at(0, "A-op1", 1, 999), {1});
+  npy(at(0, "A-op1", 1, 1000), {2});
+  npy(at(0, "A-op1", 10, 2000), {3});
+  npy(at(0, "A-op12", 1, 3000), {4});
+  EXPECT_THAT(hits("max_gt=0", 0, "X/A-op1"), ElementsAre("X/A-op1:1 2", "X/A-op1:10 3"));
+  const auto answers =
+      must(Debugger::open(scratch_.path())).read_statistics({{TensorId{"A-op1", 1}}});
+  EXPECT_EQ(answers[0].value().value().statistics->max, 2);
+}
+
+TEST_F(DebuggerTest, IntegersCompareExactly) {
+  npy<std::int64_t>(at(0, "a"), {(1LL << 53) + 1}, DataType::kInt64);
+  EXPECT_THAT(hits("max_gt=9007199254740992"), ElementsAre("a:0 9.0072e+15"));
+}
+
+TEST_F(DebuggerTest, ATensorAboveTheLimitIsCheckedButNotCopied) {
+  Floats values(1'200'003, 1);
+  npy(at(0, "a"), values);
+  values.back() = 7;
+  npy(at(1, "a"), values);
+  EXPECT_THAT(hits("max_gt=1", 1), ElementsAre("a:0 7"));
+  EXPECT_THAT(hits("change_too_large=0", 1), ElementsAre("a:0 4.99999e-06"));
+  const Debugger debugger = must(Debugger::open(scratch_.path(), {.memory_limit_mib = 1}));
+  EXPECT_THAT(test::error_of(debugger.read_tensors({{TensorId{"a"}}})[0]),
+              HasSubstr("limit of 1 MiB"));
+}
+
+TEST_F(DebuggerTest, ABadFileIsNamedAndTheCheckGoesOn) {
+  npy(at(0, "a"), {1, 2});
+  npy(at(0, "b"), {INFINITY});
+  std::filesystem::resize_file(scratch_.path(at(0, "a")), 132);
+  EXPECT_THAT(hits("has_inf"), ElementsAre(HasSubstr(at(0, "a")), "b:0"));
+}
+
+TEST_F(DebuggerTest, OpensUdfOpAndTdtTrees) {
+  raw("udf/0/my_fn/0/3/my_fn.1700000000000001", "my.fn", 1, NAN);
+  raw("op/20240101000000/0/net/1/3/Add.s_my_add.4.2.1700000000000002", "s/my_add", 1, NAN);
+  npy("tdt/step3/loss_float32_7.npy", {1});
+  npy("tdt/step3/loss_float32_10.npy", {NAN});
+  EXPECT_THAT(hits("has_nan", 3), ElementsAre("tdt/{step}/loss:1", "my.fn:0", "s/my_add:0"));
+  EXPECT_THAT(hits("has_nan", 3, "my_add"), ElementsAre("my_add:0"));
+  EXPECT_THAT(hits("has_nan", 3, "add"), IsEmpty());
+  EXPECT_THAT(hits("has_nan", 2), IsEmpty());
+}
+
+TEST_F(DebuggerTest, WatchGatesOnHitsAndFirstNamesTheCause) {
+  EXPECT_EQ(watch({}).status, 2);
+  raw("20240101000000/0/net/1/0/Op.mask.1.2.10", "mask", INFINITY, INFINITY);
+  raw("20240101000000/0/net/1/0/Op.div.2.2.20", "d\"v", 0, NAN);
+  raw("20240101000000/0/net/1/0/Op.add.3.2.30", "add", NAN, NAN);
+  raw("20240101000000/0/net/1/1/Op.add.3.2.40", "add", 1, 2);
+  const test::Outcome first = watch({"--first", "--json"});
+  EXPECT_EQ(first.status, 1);
+  EXPECT_EQ(json::parse(first.out)["op"], "d\"v");
+  EXPECT_EQ(watch({}).err, "npudump: 5 hits in 8 tensors\n");
+  EXPECT_EQ(watch({"--steps", "1"}).status, 0);
+  EXPECT_THAT(watch({"--steps", "1", "--when", "max_gt=1"}).out,
+              HasSubstr("step 1, rank 0: add output 0: max_gt, 2 against 1\n"));
+  EXPECT_THAT(watch({"--when", "too_large:max_gtt=1"}).err, HasSubstr("did you mean"));
+  EXPECT_EQ(watch({"--when", "max_gt"}).status, 2);
+}
+
+}  // namespace
+}  // namespace npurig::debugger
