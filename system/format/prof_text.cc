@@ -58,8 +58,8 @@ Result<std::uint64_t> log_number(std::string_view file, std::string_view log, co
 
 Result<double> tick_ns_of(std::string_view key, std::string_view megahertz) {
   double value = 0;
-  const char* const end = megahertz.data() + megahertz.size();
-  if (std::from_chars(megahertz.data(), end, value).ptr != end || !(value >= 1e-3 && value < 1e6)) {
+  const auto parsed = std::from_chars(megahertz.begin(), megahertz.end(), value);
+  if (parsed.ptr != megahertz.end() || std::isnan(value) || value < 1e-3 || value >= 1e6) {
     return fail("info.json: {} is {}, and must be a frequency in MHz", key, quote(megahertz));
   }
   return 1000 / value;
@@ -115,9 +115,8 @@ Result<Source> parse_device(const ControlFiles& files) {
 
 std::optional<std::uint64_t> parse_decimal(std::string_view text) {
   std::uint64_t value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || stop != text.end()) return std::nullopt;
   return value;
 }
 

@@ -49,9 +49,8 @@ Failure fail_for(CommandType type, const Error& error) {
 
 Result<std::uint32_t> parse_number(std::string_view key, std::string_view text) {
   std::uint32_t number = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error == std::errc() && stop == end && number <= INT32_MAX) return number;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc() && stop == text.end() && number <= INT32_MAX) return number;
   return fail("{} holds {}, which is not a number from 0 to {}", key, quote(text), INT32_MAX);
 }
 
