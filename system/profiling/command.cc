@@ -131,8 +131,7 @@ Result<Command> parse_binary_command(const void* data, std::uint32_t length) {
 Result<Command> parse_text_command(const TextCommand& text) {
   const auto* const name = std::ranges::find(kTextNames, text.name);
   if (name == kTextNames.end()) {
-    return fail("profiling command: {} is unknown{}", quote(text.name),
-                suggest(text.name, kTextNames));
+    return fail("profiling command: {} is unknown", quote(text.name));
   }
   const auto type = static_cast<CommandType>(name - kTextNames.begin());
   Command command = bare_command(type, text.switches, text.cache_flag);

@@ -174,7 +174,7 @@ TEST_F(ProfilingRecords, CommandsInTextMeanWhatBinaryOnesDo) {
             (Command{CommandType::kStart, 0x40, {2, 0}, false, true}));
   EXPECT_EQ(must(parse_text_command({"prof_model_cancel_subscribe", {"modelId", "9"}, 0x40})),
             (Command{.type = CommandType::kUnsubscribe, .id = 9}));
-  EXPECT_THAT(error_of(parse_text_command({"prof_strat"})), HasSubstr("did you mean"));
+  EXPECT_THAT(error_of(parse_text_command({"prof_strat"})), HasSubstr("strat\" is unknown"));
   EXPECT_EQ(error_of(parse_text_command({"prof_stop"})),
             "profiling command STOP: it lacks devNums");
   EXPECT_THAT(error_of(parse_text_command({"prof_stop", {"devNums"}})), HasSubstr("in pairs"));
