@@ -19,7 +19,12 @@ class ModelPlayer {
  private:
   Result<> take_time(const device_script::Op& op);
 
+  void profile(const device_script::Model& model, int index, std::uint64_t step,
+               device::Nanos began);
+
   const StreamPlace& place_;
+  std::uint16_t next_task_ = 0;
+  std::uint64_t last_op_end_ns_ = 0;
   OpDump dump_;
   std::map<std::uint64_t, std::uint64_t> steps_done_;  // By model.
   std::map<const device_script::Op*, std::uint64_t> batches_taken_;

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "emulator/aicpu/model_player.h"
-#include "emulator/device/findings.h"
 #include "emulator/device/mbuf_records.h"
 #include "emulator/device/streams.h"
 #include "emulator/device/tasks.h"
@@ -20,12 +19,9 @@ Result<> transfer(const StreamPlace& place, const WorkItem& item) {
   const device::Pin source(place.caller, item.source, item.size_bytes);
   if (!target || !source) {
     Txn txn(place.caller);
-    const device::Block& block = txn.state().blocks[(target ? item.source : item.target).block];
-    if (place.exists(txn)) {
-      report(txn, device::Severity::kError, "use after free", place.origin,
-             fmt::format("its memory was freed before the stream ran it, by {}",
-                         describe(txn.state(), block.freed)));
-    }
+    const device::State& state = txn.state();
+    if (place.exists(txn))
+      report_freed_memory(txn, state.work[state.streams[place.stream.index].work.head]);
     return Failure(Error{"the memory of a copy has been freed", ACL_ERROR_RT_SYS_DMA});
   }
   if (item.kind == WorkKind::kFill) {

@@ -21,7 +21,11 @@ enum class HandleKind : std::uint8_t {
   kQueueAttributes,
   kRoute,
   kRouteList,
-  kRouteQuery
+  kRouteQuery,
+  kProfileConfig,
+  kSubscribeConfig,
+  kStepInfo,
+  kStamp
 };
 
 // Bits 0-22 are the row, 23-54 the generation and 55-62 the kind.

@@ -35,9 +35,11 @@ Grant* grant_for(Txn& txn, Queue& queue, std::int32_t pid) {
     index = find_in(state.grants, queue.grants, [&](const Grant& grant) {
       return grant.attached.get().index != 0 && !state.processes.holds(grant.attached);
     });
-    if (index == 0 && (index = acquire(txn, state.grants)) != 0)
+    if (index == 0) {
+      index = acquire(txn, state.grants);
+      if (index == 0) return nullptr;
       push_back(txn, state.grants, queue.grants, index);
-    if (index == 0) return nullptr;
+    }
     txn.set(state.grants[index].pid, pid);
     txn.set(state.grants[index].attached, {});
     txn.set(state.grants[index].rights, 0);

@@ -32,6 +32,8 @@ struct StepMark {
   Nanos time;
   std::uint32_t device;
   std::uint16_t tag;
+  std::uint16_t stream;
+  Ref host;
 };
 
 struct TraceRecord {

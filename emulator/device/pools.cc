@@ -4,6 +4,7 @@
 #include "emulator/device/handles.h"
 #include "emulator/device/mbuf_records.h"
 #include "emulator/device/mbufs.h"
+#include "emulator/device/processes.h"
 #include "emulator/device/tables.h"
 
 namespace npurig::device {
@@ -35,6 +36,8 @@ drvError_t allocate_from(Caller& caller, poolHandle handle, MbufKind kind, Use u
   const Index pool = resolve_pool(txn, handle);
   if (pool == 0) return DRV_ERROR_INVALID_VALUE;
   const Budget& budget = txn.state().budgets[pool];
+  if (budget.used_bytes == budget.limit_bytes) await_reaping(txn);
+  if (budget.owner != caller.process) return DRV_ERROR_INVALID_VALUE;
   if (budget.used_bytes == budget.limit_bytes) return DRV_ERROR_NO_RESOURCES;
   const Index index = allocate_owned(
       txn, kind, {.budget = pool, .size_bytes = budget.block_bytes, .alignment = budget.alignment});
@@ -71,6 +74,8 @@ drvError_t delete_pool(Caller& caller, poolHandle pool) {
   Txn txn(caller);
   const Index index = resolve_pool(txn, pool);
   if (index == 0) return DRV_ERROR_INVALID_VALUE;
+  if (txn.state().budgets[index].used_bytes != 0) await_reaping(txn);
+  if (resolve_pool(txn, pool) == 0) return DRV_ERROR_INVALID_VALUE;
   if (txn.state().budgets[index].used_bytes != 0) return DRV_ERROR_BUSY;
   close_pool(txn, index);
   return DRV_ERROR_NONE;

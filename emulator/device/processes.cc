@@ -1,5 +1,10 @@
 #include "emulator/device/processes.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
 #include "emulator/device/events.h"
 #include "emulator/device/findings.h"
 #include "emulator/device/mbuf_records.h"
@@ -146,6 +151,20 @@ bool make_device_process(Txn& txn, Index process, Index host) {
   return join_supplied_group(txn, process);
 }
 
+void await_reaping(Txn& txn) {
+  State& state = txn.state();
+  // Ids mean nothing to a process in a namespace of its own.
+  if (txn.rig().settings().lockstep || txn.caller().task == 0 || txn.process().pid != getpid())
+    return;
+  const auto has_died = [](const Process& other) {
+    return other.role == Role::kProgram &&
+           (other.dying || (kill(other.pid, 0) != 0 && errno == ESRCH));
+  };
+  while (find_in(state.processes, state.live_processes, has_died) != 0) {
+    wait(txn, state.topology, kNever, {"what a dead process held to be freed"});
+  }
+}
+
 void reap(Txn& txn, Index process) {
   State& state = txn.state();
   txn.set(state.processes[process].dying, true);
@@ -168,6 +187,7 @@ void reap(Txn& txn, Index process) {
   }
   close_streams(txn, process);
   splice(txn, state.mbufs, state.processes[process].trash, state.processes[process].dump_chunks);
+  splice(txn, state.mbufs, state.processes[process].trash, state.processes[process].op_runs);
   txn.notify(state.dump_bell);
   free_queues(txn, process);
   free_mbufs(txn, process);

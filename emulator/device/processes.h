@@ -34,6 +34,10 @@ Index supply_host(Txn& txn);
 // Returns false if it cannot. It commits.
 bool make_device_process(Txn& txn, Index process, Index host = 0);
 
+// Waits until no process that has died still holds anything, so that what the caller sees does not
+// depend on how prompt npurigd is.
+void await_reaping(Txn& txn);
+
 // Frees all that a dead process held, in steps, and reports it as leaked if the process ended by
 // itself. Follow it with resume().
 void reap(Txn& txn, Index process);

@@ -97,6 +97,8 @@ struct Process : Slot {
   Cell<Index> dump_receiver;  // A task.
   Cell<std::uint32_t> dumps_under_way;
   List dump_chunks;
+  Cell<std::uint64_t> profiled_devices;  // A bit for each one whose ops its profiler wants.
+  List op_runs;                          // For its profiler to take.
   std::array<Cell<Index>, kMaxDevices> schedulers;
   std::array<Cell<Index>, kMaxDevices> ports;
 };
@@ -296,6 +298,7 @@ struct WorkItem {
   std::uint64_t number;  // kAwait: a ticket. kStepMark: the step. kModel: how many steps.
   std::uint64_t model;   // kStepMark: its id. kModel: its place in the scenario.
   std::uint16_t value;   // kFill: the byte. kStepMark: the tag.
+  bool on_demand;        // It begins only when someone waits for it.
 };
 
 struct Work : Slot {
@@ -341,6 +344,7 @@ struct ScriptedLaunch {
   std::uint32_t model;
   std::uint64_t steps;
   std::uint64_t count;
+  bool on_demand;
   Cell<std::uint64_t> submitted;
   Cell<std::uint64_t> synchronized;
 };

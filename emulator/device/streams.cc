@@ -52,8 +52,10 @@ void submit_scripted_launch(Txn& txn, Index stream) {
   ScriptedLaunch* launch = open_launch(txn.state(), txn.state().streams[stream].script);
   if (launch == nullptr || launch->submitted != launch->synchronized) return;
   if (submit_work(txn, stream,
-                  {.kind = WorkKind::kModel, .number = launch->steps, .model = launch->model}) ==
-      0) {
+                  {.kind = WorkKind::kModel,
+                   .number = launch->steps,
+                   .model = launch->model,
+                   .on_demand = launch->on_demand}) == 0) {
     txn.add(launch->submitted, 1);
   }
 }
@@ -83,13 +85,36 @@ void take_effect(Txn& txn, Index stream, const WorkItem& item, std::uint64_t tic
         .model = item.model,
         .time = txn.rig().now(),
         .device = state.processes[state.streams[stream].owner].device,
-        .tag = item.value};
+        .tag = item.value,
+        .stream = static_cast<std::uint16_t>(state.streams[stream].id),
+        .host = state.processes.ref(state.processes[state.streams[stream].owner].host)};
     std::atomic_signal_fence(std::memory_order_seq_cst);
     ++state.step_mark_count;
   }
 }
 
 }  // namespace
+
+void report_freed_memory(Txn& txn, const Work& work) {
+  if (work.item.kind != WorkKind::kCopy && work.item.kind != WorkKind::kFill) return;
+  for (const MemoryPlace& place : {work.item.target, work.item.source}) {
+    const Block& block = txn.state().blocks[place.block];
+    if (block.references != 0 && block.allocations == place.allocation) continue;
+    report(txn, Severity::kError, "use after free", work.origin,
+           fmt::format("its memory was freed before the stream ran it, by {}",
+                       describe(txn.state(), block.freed)));
+    return;
+  }
+}
+
+void note_waited(Txn& txn, Ref stream) {
+  State& state = txn.state();
+  const Stream& record = state.streams[stream.index];
+  if (!state.streams.holds(stream) || record.work.size != 0 || record.error != 0) return;
+  if (ScriptedLaunch* launch = open_launch(state, record.script))
+    txn.set(launch->synchronized, launch->submitted);
+  submit_scripted_launch(txn, stream.index);
+}
 
 void set_op_timeout(Txn& txn, std::uint32_t timeout_ms) {
   State& state = txn.state();
@@ -147,6 +172,7 @@ void destroy_stream(Txn& txn, Index stream) {
   Stream& record = state.streams[stream];
   // The lock is kept, so that the worker never finds a stream with only some of its tasks.
   while (record.work.size != 0) {
+    report_freed_memory(txn, state.work[record.work.head]);
     release(txn, state.work, pop_front(txn, state.work, record.work));
     txn.commit();
   }
@@ -181,7 +207,7 @@ int submit_work(Txn& txn, Index stream, const WorkItem& item) {
   state.work[index].origin = txn.caller().origin;
   push_back(txn, state.work, record.work, index);
   txn.add(record.submitted, 1);
-  if (item.kind == WorkKind::kModel) txn.set(record.awaited, record.submitted);
+  if (item.kind == WorkKind::kModel && !item.on_demand) txn.set(record.awaited, record.submitted);
   if (item.kind == WorkKind::kModel || record.work.size == 1) txn.notify(record.bell);
   return ACL_RT_SUCCESS;
 }
@@ -220,9 +246,7 @@ int synchronize_stream(Txn& txn, Index stream, int timeout_ms, std::string& erro
   const int code = record.error;
   if (code != 0) error_text = record.error_text.view();
   txn.set(record.error, 0);
-  ScriptedLaunch* launch = open_launch(state, record.script);
-  if (launch != nullptr && record.work.size == 0) txn.set(launch->synchronized, launch->submitted);
-  submit_scripted_launch(txn, stream);
+  note_waited(txn, ref);
   return code;
 }
 
@@ -271,7 +295,9 @@ std::optional<Index> await_work(Txn& txn, Ref stream) {
   while (state.streams.holds(stream)) {
     const Index first = record.work.head;
     if (first != 0 && record.awaited > record.completed) return first;
-    const Nanos due = first == 0 ? kNever : state.work[first].submitted + kLongestDelay;
+    const Nanos due = first == 0 || state.work[first].item.on_demand
+                          ? kNever
+                          : state.work[first].submitted + kLongestDelay;
     if (!wait(txn, record.bell, due, {"a task, or for someone to need one"})) return first;
   }
   return std::nullopt;

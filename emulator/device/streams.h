@@ -47,6 +47,9 @@ bool await_ticket(Txn& txn, Ref stream, std::uint64_t ticket, Nanos deadline);
 // Waits for all tasks so far, and returns and clears the first error among them.
 int synchronize_stream(Txn& txn, Index stream, int timeout_ms, std::string& error_text);
 
+// The program has seen the stream's tasks end, so a scenario's next launch may follow them.
+void note_waited(Txn& txn, Ref stream);
+
 int create_event(Txn& txn, std::uint32_t device, Ref& event);
 void destroy_event(Txn& txn, Index event);
 int record_event(Txn& txn, Index event, Index stream);
@@ -58,6 +61,9 @@ bool default_stream_is_scripted(const Txn& txn);
 
 // Waits until the first task of the stream is due. Nothing once the stream is gone.
 std::optional<Index> await_work(Txn& txn, Ref stream);
+
+// Raises a finding if the memory of a copy is no longer there.
+void report_freed_memory(Txn& txn, const Work& work);
 
 // Ends the first task. `error_text` says why it failed, if `code` is not 0.
 void finish_work(Txn& txn, Index stream, int code, std::string_view error_text);

@@ -2,9 +2,11 @@
 add_library(npurig_core SHARED
   acl_devices.cc acl_facts.cc acl_memory.cc acl_start.cc acl_streams.cc client.cc hal_events.cc
   hal_groups.cc hal_mbufs.cc hal_process.cc hal_queue_events.cc hal_queue_queries.cc hal_queues.cc
-  handle_table.cc layers.cc rt_devices.cc rt_mbufs.cc rt_memory.cc rt_profiling.cc rt_queues.cc
+  handle_table.cc layers.cc prof_control.cc prof_reports.cc prof_stamps.cc prof_subscriptions.cc
+  profiler.cc recorder.cc rt_devices.cc rt_mbufs.cc rt_memory.cc rt_profiling.cc rt_queues.cc
   rt_streams.cc tdt_buffers.cc tdt_channels.cc tdt_items.cc tdt_queues.cc tdt_routes.cc)
-target_link_libraries(npurig_core PRIVATE npurig_device npurig_dump_config npurig_format)
+target_link_libraries(npurig_core PRIVATE npurig_device npurig_dump_config npurig_format
+                      npurig_prof_format)
 target_link_options(npurig_core PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map LINKER:-z,nodelete)
 set_target_properties(npurig_core PROPERTIES
@@ -36,6 +38,8 @@ npurig_add_drop_in(ascendcl acl_rt)
 npurig_add_drop_in(acl_tdt_channel acl_tdt_channel)
 npurig_add_drop_in(acl_tdt_queue acl_tdt_queue)
 npurig_add_drop_in(ascend_dump ascend_dump)
+npurig_add_drop_in(msprofiler msprofiler)
+npurig_add_drop_in(profapi profapi)
 
 # These need no device, and so no core library.
 foreach(name c_sec unified_dlog mmpa)

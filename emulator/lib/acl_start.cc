@@ -88,6 +88,14 @@ void pass_chunks_to_callback(device::Index task, Session& session) {
   }
 }
 
+void finish_dumps() {
+  try {
+    Client* client = existing_session() == nullptr ? nullptr : current_client();
+    if (client != nullptr) close_dump_link(*client);
+  } catch (const device::RigGone&) {  // NOLINT(bugprone-empty-catch): no chunk can come any more.
+  }
+}
+
 }  // namespace
 
 aclError Behaviour::aclInit(const char* config_path) {
@@ -109,6 +117,7 @@ aclError Behaviour::aclFinalize() {
     session_.acl_initialized = session_.dump_initialized = false;
   }
   close_dump_link(client_);
+  end_collection(client_, session_.profiler);
   return ACL_SUCCESS;
 }
 
@@ -142,7 +151,8 @@ aclError Behaviour::aclmdlFinalizeDump() {
 
 aclError Behaviour::acldumpRegCallback(acldumpCallback callback, int32_t flag) {
   if (callback == nullptr || flag != 0) return ACL_ERROR_FAILURE;
-  session_.dump_callback = callback;
+  // Registered now, so that it runs before the destructors of what the callback uses.
+  if (session_.dump_callback.exchange(callback) == nullptr) std::atexit(finish_dumps);
   Txn txn(client_);
   if (txn.process().dump_receiver == 0) {
     const std::string actor(txn.state().tasks[client_.task].actor.view());
@@ -166,7 +176,6 @@ void Behaviour::acldumpUnregCallback() {
          !process.has_dump_callback) {
     wait(txn, txn.state().dump_bell, device::kNever, {"the dump callback to take its last chunks"});
   }
-  if (!process.has_dump_callback) session_.dump_callback = nullptr;
 }
 
 }  // namespace npurig::emulator

@@ -106,6 +106,7 @@ Session* current_session() {
 Client& install_client(Session& session, device::Index task, device::Side side) {
   this_client = new Client{
       {.rig = session.rig, .process = session.process, .task = task, .side = side}, session};
+  this_client->thread_id = gettid();
   pthread_setspecific(globals.thread_exit, this_client);
   begin_task(*this_client);
   return *this_client;
@@ -122,6 +123,10 @@ void report_leaks(Txn& txn, Session& session) {
   session.routes.report_leaks(txn, all);
   session.route_lists.report_leaks(txn, all);
   session.route_queries.report_leaks(txn, all);
+  session.profiler.configs.report_leaks(txn, all);
+  session.profiler.subscribe_configs.report_leaks(txn, all);
+  session.profiler.steps.report_leaks(txn, all);
+  session.profiler.stamps.report_leaks(txn, all);
 }
 
 // Runs after the program's own exit handlers and static destructors.
@@ -129,11 +134,14 @@ void report_leaks(Txn& txn, Session& session) {
   Session* session = globals.session;
   if (session == nullptr || session->rig.state().gone) return;
   device::Caller caller{.rig = session->rig, .process = session->process};
+  end_collection(caller, session->profiler);
   Txn txn(caller);
   report_leaks(txn, *session);
 }
 
 }  // namespace
+
+Session* existing_session() { return globals.session; }
 
 Client* current_client() {
   if (this_client != nullptr) [[likely]] {
@@ -182,6 +190,7 @@ void hooks::leave_process() {
   pthread_setspecific(globals.thread_exit, nullptr);
   Session* session = globals.session.exchange(nullptr);
   session->earlier = std::exchange(globals.abandoned, session);
+  end_collection(*client, session->profiler);
   Txn txn(*client);
   report_leaks(txn, *session);
   reap(txn, client->process);

@@ -10,6 +10,7 @@
 
 #include "emulator/device/rig.h"
 #include "emulator/lib/handle_table.h"
+#include "emulator/lib/profiler.h"
 #include "proto/abi/vendor.h"
 #include "system/format/tdt_entry.h"
 
@@ -84,6 +85,8 @@ struct Session {
   std::map<std::uint32_t, rtProfCtrlHandle> profiling_callbacks{};
   std::unique_ptr<rtProfCommandHandle_t> last_profiling_command{};
 
+  Profiler profiler{};
+
   HandleTable<Context, void> contexts{device::HandleKind::kContext, "context"};
   HandleTable<Item, acltdtDataItem> items{device::HandleKind::kItem, "data item"};
   HandleTable<Dataset, acltdtDataset> datasets{device::HandleKind::kDataset, "dataset"};
@@ -101,6 +104,8 @@ struct Session {
 struct Client : device::Caller {
   Session& session;
   rtContext_t context = nullptr;
+  std::uint32_t thread_id = 0;
+  std::shared_ptr<CallBuffer> profiled_calls{};
 
   // For aclGetRecentErrMsg.
   abi::Function failed_function = abi::Function::kNone;
@@ -118,5 +123,8 @@ struct Client : device::Caller {
 // The calling thread's state. The first call of a process reaches npurigd, and the first of a
 // thread makes it a task. Null if there is no emulator, which is then said once on stderr.
 Client* current_client();
+
+// Null unless this process has reached npurigd.
+Session* existing_session();
 
 }  // namespace npurig::emulator

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "acl/error_codes/rt_error_codes.h"
 #include "emulator/device/findings.h"
@@ -89,6 +90,17 @@ class HandleTable {
     if (find(caller, handle, /*freeing=*/true) == nullptr) return ACL_ERROR_INVALID_PARAM;
     free(caller, handle);
     return ACL_SUCCESS;
+  }
+
+  template <class Predicate>
+  std::vector<Opaque*> handles_where(Predicate matches) const {
+    std::vector<Opaque*> handles;
+    for (device::Index index = 1; index < row_count_; ++index) {
+      const Row& row = *row_at(index);
+      if (row.generation % 2 == 1 && matches(row.object))
+        handles.push_back(device::to_handle<Opaque>(kind_, {index, row.generation}));
+    }
+    return handles;
   }
 
   // Reports each object that is still in use and that `counts` as a leak.

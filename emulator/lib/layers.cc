@@ -67,7 +67,30 @@ class ErrnoKeeper {
   int saved_ = errno;
 };
 
-template <class Returned, class Body>
+constexpr bool is_timed(std::string_view name) {
+  return name.starts_with("acl") && !name.starts_with("aclprof");
+}
+
+// Puts a call into the profile, if that wants ACL's calls.
+class CallTimer {
+ public:
+  CallTimer(Client& client, abi::Function function) : client_(client), function_(function) {
+    if (client.session.profiler.records_acl_calls.load(std::memory_order_relaxed))
+      begin_ns_ = device::profile_time(client.rig.now());
+  }
+  CallTimer(const CallTimer&) = delete;
+  CallTimer& operator=(const CallTimer&) = delete;
+  ~CallTimer() {
+    if (begin_ns_ != 0) record_acl_call(client_, function_, begin_ns_);
+  }
+
+ private:
+  Client& client_;
+  abi::Function function_;
+  std::uint64_t begin_ns_ = 0;
+};
+
+template <class Returned, bool kIsTimed, class Body>
 Returned enter(abi::Function function, const FailureCodes& codes, Body body) {
   const ErrnoKeeper errno_keeper;
   try {
@@ -77,6 +100,8 @@ Returned enter(abi::Function function, const FailureCodes& codes, Body body) {
       refuse_after_fork(*client, function);
       return abi::failure<Returned>(codes.broken);
     }
+    std::optional<CallTimer> timer;
+    if constexpr (kIsTimed) timer.emplace(*client, function);
     if constexpr (abi::kReturns<Returned> == abi::Returns::kCode) {
       const Returned result = body(Gate(*client));
       if (result != 0) note_failure(*client, function, result);
@@ -104,9 +129,9 @@ Returned enter(abi::Function function, const FailureCodes& codes, Body body) {
                      [&] { return NPURIG_BODY_##fidelity(name, result, arguments); });     \
   }                                                                                        \
   extern "C" NPURIG_EXPORT result npurig_##name parameters {                               \
-    return enter<result>(abi::Function::name,                                              \
-                         abi::is_driver_function(#name) ? kDriverCodes : kAclCodes,        \
-                         [&](Gate gate) { return gate.name arguments; });                  \
+    return enter<result, is_timed(#name)>(                                                 \
+        abi::Function::name, abi::is_driver_function(#name) ? kDriverCodes : kAclCodes,    \
+        [&](Gate gate) { return gate.name arguments; });                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 #include "proto/abi/all_functions.def"

@@ -47,6 +47,11 @@ rtError_t reset_device(Client& client, std::int32_t device, bool forced) {
   if (open.set_count == 0) return ACL_ERROR_RT_CONTEXT_RELEASE_ERROR;
   open.set_count = forced ? 0 : open.set_count - 1;
   if (open.set_count == 0) remove_context(client, std::exchange(open.primary, nullptr), device);
+  const auto goes_too = [&](const Context& context) {
+    return forced && std::cmp_equal(context.device, device);
+  };
+  for (rtContext_t context : client.session.contexts.handles_where(goes_too))
+    remove_context(client, context, device);
   return RT_ERROR_NONE;
 }
 
@@ -68,7 +73,7 @@ rtError_t Behaviour::rtGetRunMode(rtRunMode* mode) {
 
 rtError_t Behaviour::rtSetDevice(int32_t device) {
   if (!exists(client_, device)) return ACL_ERROR_RT_INVALID_DEVICEID;
-  const std::scoped_lock lock(session_.mutex);
+  std::unique_lock lock(session_.mutex);
   OpenDevice& open = session_.devices[device];
   if (open.primary == nullptr) {
     open.primary =
@@ -77,6 +82,8 @@ rtError_t Behaviour::rtSetDevice(int32_t device) {
   }
   ++open.set_count;
   client_.context = open.primary;
+  lock.unlock();
+  announce_device(client_, device);
   return RT_ERROR_NONE;
 }
 
@@ -97,10 +104,12 @@ rtError_t Behaviour::rtDeviceResetForce(int32_t device) {
 rtError_t Behaviour::rtCtxCreateEx(rtContext_t* context, uint32_t /*flags*/, int32_t device) {
   if (context == nullptr) return ACL_ERROR_RT_PARAM_INVALID;
   if (!exists(client_, device)) return ACL_ERROR_RT_INVALID_DEVICEID;
-  const std::scoped_lock lock(session_.mutex);
+  std::unique_lock lock(session_.mutex);
   rtContext_t made = add_context(client_, {.device = static_cast<std::uint32_t>(device)});
   if (made == nullptr) return ACL_ERROR_RT_RESOURCE_ALLOC_FAIL;
   *context = client_.context = made;
+  lock.unlock();
+  announce_device(client_, device);
   return RT_ERROR_NONE;
 }
 

@@ -76,17 +76,20 @@ rtError_t Behaviour::rtStreamSynchronize(rtStream_t stream) {
 
 rtError_t Behaviour::rtStreamSynchronizeWithTimeout(rtStream_t stream, int32_t timeout_ms) {
   if (timeout_ms == 0 || timeout_ms < -1) return ACL_ERROR_RT_PARAM_INVALID;
-  return on_stream(client_, stream, [&](Txn& txn, Index index) {
+  const rtError_t code = on_stream(client_, stream, [&](Txn& txn, Index index) {
     return synchronize_stream(txn, index, timeout_ms, client_.failure_cause);
   });
+  drain_after_wait(client_);
+  return code;
 }
 
 rtError_t Behaviour::rtStreamQuery(rtStream_t stream) {
   return on_stream(client_, stream, [](Txn& txn, Index index) {
     const auto& streams = txn.state().streams;
-    return hasten(txn, streams.ref(index), streams[index].submitted)
-               ? RT_ERROR_NONE
-               : ACL_ERROR_RT_STREAM_NOT_COMPLETE;
+    if (!hasten(txn, streams.ref(index), streams[index].submitted))
+      return ACL_ERROR_RT_STREAM_NOT_COMPLETE;
+    note_waited(txn, streams.ref(index));
+    return RT_ERROR_NONE;
   });
 }
 
@@ -129,6 +132,7 @@ rtError_t Behaviour::rtDeviceSynchronize() {
     first_error = code;
     client_.failure_cause = cause;
   }
+  txn.without_lock([&] { drain_after_wait(client_); });
   return first_error;
 }
 
@@ -193,6 +197,7 @@ rtError_t Behaviour::rtEventQueryStatus(rtEvent_t event, rtEventStatus_t* status
   Txn txn(client_);
   return on_event(txn, event, [&](const StreamEvent& record, Index /*event*/) {
     *status = !record.recorded || has_happened(txn, record) ? RT_EVENT_RECORDED : RT_EVENT_INIT;
+    if (record.recorded && *status == RT_EVENT_RECORDED) note_waited(txn, record.stream);
     return RT_ERROR_NONE;
   });
 }
@@ -207,6 +212,7 @@ rtError_t Behaviour::rtEventSynchronizeWithTimeout(rtEvent_t event, int32_t time
   return on_event(txn, event, [&](const StreamEvent& record, Index /*event*/) {
     const bool in_time = !record.recorded || await_ticket(txn, record.stream, record.ticket,
                                                           client_.rig.deadline_after(timeout_ms));
+    if (in_time && record.recorded) note_waited(txn, record.stream);
     return in_time ? RT_ERROR_NONE : ACL_ERROR_RT_EVENT_SYNC_TIMEOUT;
   });
 }

@@ -23,7 +23,11 @@ aclError Behaviour::acltdtBindQueueRoutes(acltdtQueueRouteList* routes) {
     for (Route& route : list) {
       const bool bound = bind_route(client_, device, {route.source, route.target});
       route.status = bound ? ACL_TDT_QUEUE_ROUTE_BIND : ACL_TDT_QUEUE_ROUTE_UNBIND;
-      if (!bound) result = ACL_ERROR_FAILURE;
+      if (bound) continue;
+      result = ACL_ERROR_FAILURE;
+      client_.failure_cause =
+          fmt::format("the route from {} to {} names no queue of this process, or closes a loop",
+                      route.source, route.target);
     }
     return result;
   });

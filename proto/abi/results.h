@@ -19,6 +19,8 @@ template <class R>
 constexpr R failure(int code) {
   if constexpr (kReturns<R> == Returns::kCode) {
     return static_cast<R>(code);
+  } else if constexpr (std::is_same_v<R, aclprofSubscribeOpFlag>) {
+    return ACL_SUBSCRIBE_NONE;
   } else if constexpr (std::is_enum_v<R>) {
     return static_cast<R>(-1);
   } else {

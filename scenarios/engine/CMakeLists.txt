@@ -11,9 +11,9 @@ target_precompile_headers(npurig_script PRIVATE <proto/scenario.pb.h> <google/pr
 
 add_library(npurig_engine STATIC
   actor.cc batch.cc board.cc call_step.cc checks.cc children.cc deadlock.cc diagnosis.cc
-  dump_steps.cc machine.cc observe.cc perform.cc profiling_steps.cc program.cc report.cc
+  dump_steps.cc machine.cc observe.cc perform.cc profile_check.cc profiling_steps.cc program.cc report.cc
   report_json.cc rig_scheduler.cc run.cc stream_steps.cc tdt_device_steps.cc tdt_host_steps.cc)
 target_link_libraries(npurig_engine
   PUBLIC npurig_script npurig_driver
-  PRIVATE npurig_core npurig_dump npurig_dump_config npurig_dump_file npurig_profiling nlohmann_json::nlohmann_json)
+  PRIVATE npurig_core npurig_dump npurig_dump_config npurig_dump_file npurig_prof_format npurig_profiling nlohmann_json::nlohmann_json)
 target_precompile_headers(npurig_engine REUSE_FROM npurig_script)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "scenarios/engine/profile_check.h"
 #include "scenarios/engine/tensors.h"
 #include "system/base/text.h"
 #include "system/format/dump_file.h"
@@ -150,10 +151,16 @@ class Judge {
       for (int j = 0; j < script_.scenario.program_stream(i).launch_size(); ++j) {
         const device::ScriptedLaunch& launch = state_.scripted_launches.at(next++);
         if (launch.synchronized == launch.count) continue;
-        report_.add(Status::kFailed,
-                    fmt::format("{}: the program synchronised its stream with {} of {}",
-                                script_.root->at("program_stream", i).at("launch", j).describe(),
-                                launch.synchronized.get(), count_of(launch.count, "run")));
+        const bool was_made = launch.stream == 0 ? state_.program_has_default_stream.get()
+                                                 : launch.stream <= state_.program_streams_made;
+        const std::string cause =
+            was_made ? fmt::format("the program waited for {} of {}", launch.synchronized.get(),
+                                   count_of(launch.count, "run"))
+                     : fmt::format("the program never made stream {}", launch.stream);
+        report_.add(
+            Status::kFailed,
+            fmt::format("{}: {}", script_.root->at("program_stream", i).at("launch", j).describe(),
+                        cause));
       }
     }
   }
@@ -176,6 +183,7 @@ class Judge {
       }
       case Check::kProfiledSteps: return check_steps(check.profiled_steps());
       case Check::kFinding: return check_finding(check.finding());
+      case Check::kProfile: return check_profile(check.profile(), evidence_.files);
       case Check::kQueue: return check_queue(check.queue());
       case Check::kProgram: return check_program(check.program());
       case Check::SUBJECT_NOT_SET: break;

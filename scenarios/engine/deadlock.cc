@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -42,6 +43,17 @@ bool thread_waits_for_ever(const fs::path& thread) {
   return call == SYS_wait4 || call == SYS_waitid || (call == SYS_futex && arguments[3] == "0x0");
 }
 
+bool may_be_woken_by_timer(int pid) {
+  std::ifstream status(fmt::format("/proc/{}/status", pid));
+  std::uint64_t caught = 0;
+  for (std::string word; status >> word;) {
+    if (word == "SigCgt:") status >> std::hex >> caught;
+  }
+  std::string timer;
+  return (caught >> (SIGALRM - 1) & 1) != 0 ||
+         std::ifstream(fmt::format("/proc/{}/timers", pid)) >> timer;
+}
+
 // The rig's own processes are judged by their tasks.
 bool descendants_wait_for_ever(const device::State& state) {
   std::multimap<int, int> children;
@@ -61,6 +73,8 @@ bool descendants_wait_for_ever(const device::State& state) {
            !error && thread != end; thread.increment(error)) {
         if (!thread_waits_for_ever(thread->path())) return false;
       }
+      // A shell catches every signal, and is woken only by its children.
+      if (process != 0 && may_be_woken_by_timer(child->second)) return false;
       parents.push_back(child->second);
     }
   }

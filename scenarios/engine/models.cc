@@ -1,6 +1,7 @@
 #include "scenarios/engine/models.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "proto/device_script.pb.h"
@@ -130,6 +131,32 @@ Result<> check_models(const Script& script) {
   return {};
 }
 
+Result<> check_models_are_run(const Script& script) {
+  std::map<std::string_view, double> steps;
+  const auto count = [&](const auto& launch, std::uint64_t repeat) {
+    steps[launch.model()] +=
+        static_cast<double>(steps_of(launch) * std::max<std::uint64_t>(repeat, 1));
+  };
+  for (const scenario::Actor& actor : script.scenario.actor()) {
+    for (const scenario::Step& step : actor.step()) count(step.run_model(), step.repeat());
+  }
+  for (const scenario::ProgramStream& stream : script.scenario.program_stream()) {
+    for (const auto& launch : stream.launch()) count(launch, launch.repeat());
+  }
+  for (int i = 0; i < script.scenario.model_size(); ++i) {
+    const scenario::Model& model = script.scenario.model(i);
+    if (!steps.contains(model.name()))
+      return script.root->at("model", i).fail("no run_model or launch runs this model");
+    for (int j = 0; j < model.op_size(); ++j) {
+      if (model.op(j).get_next().batch_size() <= steps[model.name()]) continue;
+      return script.root->at("model", i)
+          .at("op", j)
+          .fail("it expects more batches than the model runs steps");
+    }
+  }
+  return {};
+}
+
 std::uint32_t model_number(const scenario::Scenario& scenario, const std::string& name) {
   return static_cast<std::uint32_t>(
       std::ranges::find(scenario.model(), name, &scenario::Model::name) - scenario.model().begin());
@@ -159,6 +186,9 @@ void add_scripted_launches(const scenario::Scenario& scenario, device::State& st
       launch.stream = stream.stream();
       launch.model = model_number(scenario, spec.model());
       launch.steps = steps_of(spec);
+      // Without data to wait for, it would race with the program's setting up.
+      launch.on_demand = std::ranges::none_of(scenario.model(static_cast<int>(launch.model)).op(),
+                                              &scenario::Op::has_get_next);
       launch.count = std::max<std::uint64_t>(spec.repeat(), 1);
     }
   }

@@ -13,6 +13,9 @@ Result<> check_models(const Script& script);
 Result<> check_model_name(const scenario::Scenario& scenario, const std::string& name,
                           const Place& block);
 
+// Refuses a model, or a batch that one expects, that no step or launch gets to.
+Result<> check_models_are_run(const Script& script);
+
 // The rest requires a script that has been checked.
 
 std::uint32_t model_number(const scenario::Scenario& scenario, const std::string& name);

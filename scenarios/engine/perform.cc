@@ -141,6 +141,13 @@ class Performer {
       case Step::kSynchronize: return [&] { return steps.stream.synchronize(step.synchronize()); };
       case Step::kSetDump: return [&] { return steps.stream.set_dump(step.set_dump()); };
       case Step::kCall: return steps.calls.prepare(step.call());
+      case Step::kAclProfiling:
+        return [&] { return steps.profiling.collect(step.acl_profiling()); };
+      case Step::kLoadModel: return [&] { return steps.profiling.load_model(step.load_model()); };
+      case Step::kUnloadModel:
+        return [&] { return steps.profiling.unload_model(step.unload_model()); };
+      case Step::kExpectProfiling:
+        return [&] { return steps.profiling.expect(step.expect_profiling()); };
       case Step::ACTION_NOT_SET: break;
     }
     return fail("the step does nothing");

@@ -15,6 +15,10 @@ class ProfilingSteps {
   // Fails if the runtime or system/profiling refuses the command.
   Result<> send(const scenario::Profiling& step);
   Result<> run_model_step(const scenario::ModelStep& step);
+  Result<> collect(const scenario::AclProfiling& step);
+  Result<> load_model(const scenario::LoadModel& step);
+  Result<> unload_model(std::uint32_t model);
+  Result<> expect(const scenario::ExpectProfiling& step);
 
  private:
   Result<ProcessProfiling*> attach();

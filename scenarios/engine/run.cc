@@ -155,7 +155,8 @@ class Run {
     } else if (!program_ || deadline_ == kNever) {
       wait_for_news(deadline_);
     } else if (deadlock_watch_.is_deadlocked(rig())) {
-      end(Status::kFailed, "deadlock: all threads wait for each other, with no time-out");
+      end(Status::kFailed,
+          "deadlock: all threads wait for each other, with no time-out (--timeout 0 allows that)");
     } else {
       wait_for_news(std::min(deadline_, deadlock_watch_.next_look()));
     }

@@ -1,5 +1,6 @@
 #include "scenarios/engine/stream_steps.h"
 
+#include "emulator/device/client_queues.h"
 #include "emulator/device/dump_config.h"
 #include "emulator/device/streams.h"
 #include "emulator/lib/hooks.h"
@@ -60,6 +61,8 @@ Result<acltdtChannelHandle*> StreamSteps::channel_for(const scenario::TdtSend& s
       actor_.device(), step.channel().c_str(),
       step.has_capacity() ? step.capacity() : kDefaultCapacity);
   if (channel == nullptr) return fail("cannot create the channel {}", quote(step.channel()));
+  // From now on, a dataset that nobody takes is a finding.
+  await_channel(emulator::hooks::caller(), actor_.device(), step.channel());
   return channels_[step.channel()] = channel;
 }
 

@@ -111,6 +111,7 @@ class Validator {
     for (int i = 0; i < scenario.expect_size(); ++i) {
       NPURIG_TRY(check_expectation(scenario.expect(i), root.at("expect", i)));
     }
+    NPURIG_TRY(check_models_are_run(script_));
     if (scenario.ByteSizeLong() == 0) return root.fail("the scenario is empty");
     if (use_ == Use::kRun && !checks_something(scenario)) {
       return root.fail(
@@ -141,6 +142,8 @@ class Validator {
     NPURIG_TRY(check_range(place, "device", actor.device(), 0, device_count_ - 1));
     side_ = actor.side();
     listeners_.clear();
+    send_capacities_.clear();
+    has_run_model_ = false;
     for (int i = 0; i < actor.step_size(); ++i)
       NPURIG_TRY(check_step(actor.step(i), place.at("step", i)));
     return {};
@@ -154,8 +157,8 @@ class Validator {
       return place.at("expect_error")
           .fail("say which error: give a code other than 0, or contains");
     }
-    if (step.has_expect_error() &&
-        (step.has_tdt_expect() || step.has_tdt_expect_problem() || step.has_call())) {
+    if (step.has_expect_error() && (step.has_tdt_expect() || step.has_tdt_expect_problem() ||
+                                    step.has_expect_profiling() || step.has_call())) {
       return place.at("expect_error")
           .fail("this step is a check itself, so it takes no expect_error{}",
                 step.has_call() ? "; use returns" : "");
@@ -192,12 +195,22 @@ class Validator {
       case Step::kRunModel:
         NPURIG_TRY(check_side(scenario::HOST, action));
         NPURIG_TRY(check_model_name(script_.scenario, step.run_model().model(), action));
+        has_run_model_ = true;
         return check_range(action, "steps", steps_of(step.run_model()), 1, kMostRepeats);
       case Step::kSynchronize:
+        if (!has_run_model_) return action.fail("this actor has no earlier run_model to wait for");
         NPURIG_TRY(check_time(action, "timeout_ms", step.synchronize().timeout_ms()));
         return check_side(scenario::HOST, action);
       case Step::kSetDump: return check_set_dump(step.set_dump(), place);
       case Step::kCall: return check_call(step.call(), bound_, action);
+      case Step::kAclProfiling: return check_acl_profiling(step.acl_profiling(), action);
+      case Step::kExpectProfiling:
+        if ((step.expect_profiling().switches_on() | step.expect_profiling().switches_off()) == 0) {
+          return action.fail("this checks nothing; give switches_on or switches_off");
+        }
+        [[fallthrough]];
+      case Step::kLoadModel:
+      case Step::kUnloadModel: return check_side(scenario::HOST, action);
       case Step::ACTION_NOT_SET: break;
     }
     return place.fail("the step does nothing");
@@ -230,7 +243,11 @@ class Validator {
                                 quote(path));
   }
 
-  Result<> check_send(const scenario::TdtSend& send, const Place& place) const {
+  Result<> check_send(const scenario::TdtSend& send, const Place& place) {
+    const std::uint32_t capacity =
+        send_capacities_.try_emplace(send.channel(), send.capacity()).first->second;
+    if (send.has_capacity() && send.capacity() != capacity)
+      return place.at("capacity").fail("only the first tdt_send on a channel sets its capacity");
     NPURIG_TRY(check_channel(send.channel(), scenario::HOST, place));
     if (send.has_capacity()) NPURIG_TRY(check_range(place, "capacity", send.capacity(), 2, 8192));
     NPURIG_TRY(check_time(place, "timeout_ms", send.timeout_ms()));
@@ -298,12 +315,21 @@ class Validator {
     NPURIG_TRY(check_side(scenario::HOST, place));
     if (profiling.command() == scenario::Profiling::NO_COMMAND ||
         !scenario::Profiling::Command_IsValid(profiling.command())) {
-      return place.at("command").fail("give a command: INIT, START, STOP or FINALIZE");
+      return place.at("command").fail("give a command, such as START or STOP");
     }
     if (std::cmp_greater(profiling.devices_size(), device::kMaxDevices)) {
       return place.at("devices").fail("a command lists at most {} devices", device::kMaxDevices);
     }
     return {};
+  }
+
+  Result<> check_acl_profiling(const scenario::AclProfiling& step, const Place& place) const {
+    if (!step.has_start() && !step.has_stop()) return place.fail("give start {{}} or stop {{}}");
+    for (const std::uint32_t device : step.start().devices())
+      NPURIG_TRY(check_range(place.at("start"), "devices", device, 0, device_count_ - 1));
+    if (step.start().has_folder())
+      NPURIG_TRY(check_path(place.at("start"), "folder", step.start().folder()));
+    return check_side(scenario::HOST, place);
   }
 
   Result<> check_program_allowed(const Place& place) const {
@@ -346,6 +372,7 @@ class Validator {
         if (check.finding().contains().empty())
           return place.fail("give text that the finding contains");
         return {};
+      case Check::kProfile: return check_path(place, "path", check.profile().path());
       case Check::kQueue:
         if (!check.queue().has_enqueued() && !check.queue().has_dequeued() &&
             !check.queue().has_refused_full() && !check.queue().has_refused_empty()) {
@@ -395,6 +422,8 @@ class Validator {
   std::set<std::string> files_{"trace.txt"};
   // Of the actor that is being checked.
   scenario::Side side_ = scenario::HOST;
+  bool has_run_model_ = false;
+  std::map<std::string_view, std::uint32_t> send_capacities_;
   std::map<std::string_view, const scenario::TdtListen*> listeners_;
 };
 
@@ -405,7 +434,8 @@ Result<> validate(const Script& script, Use use) { return Validator(script, use)
 bool checks_something(const scenario::Scenario& scenario) {
   return !scenario.expect().empty() || any_step(scenario, [](const Step& step) {
     return step.has_tdt_expect() || step.has_tdt_expect_problem() || step.has_expect_error() ||
-           step.has_call() || step.has_synchronize() || checks_totals(step.tdt_stop());
+           step.has_call() || step.has_expect_profiling() || step.has_run_model() ||
+           checks_totals(step.tdt_stop());
   });
 }
 

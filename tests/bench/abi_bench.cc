@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "acl/acl.h"
+#include "acl/acl_prof.h"
 #include "acl/acl_tdt_queue.h"
+#include "mmpa/mmpa_api.h"
+#include "profiling/aprof_pub.h"
 
 namespace {
 
@@ -87,7 +90,28 @@ void round_trip(benchmark::State& state) {
   echo.join();
 }
 
+// With an argument of 1, profiling is on and writes below the run's output folder.
+void report_call(benchmark::State& state) {
+  const std::string folder = std::getenv("NPURIG_OUT");  // NOLINT(concurrency-mt-unsafe)
+  const MsprofApi record{.level = MSPROF_REPORT_NODE_LEVEL, .beginTime = 1, .endTime = 2};
+  if (state.range(0) != 0) {
+    aclprofInit(folder.c_str(), folder.size());
+    aclprofStart(nullptr);
+  }
+  while (state.KeepRunning()) benchmark::DoNotOptimize(MsprofReportApi(1, &record));
+  if (state.range(0) == 0) return;
+  aclprofStop(nullptr);
+  aclprofFinalize();
+}
+
+// A function of another library that does almost nothing.
+void empty_call(benchmark::State& state) {
+  while (state.KeepRunning()) benchmark::DoNotOptimize(mmAccess2(nullptr, 0));
+}
+
 constexpr int kSmall = 64;
+BENCHMARK(empty_call);
+BENCHMARK(report_call)->Arg(0)->Arg(1)->Iterations(2'000'000);
 constexpr int kLarge = 16 << 20;
 BENCHMARK(plain_memcpy)->Arg(kSmall)->Arg(kLarge);
 BENCHMARK(copy_to_device)->Arg(kSmall)->Arg(kLarge);

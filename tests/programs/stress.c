@@ -125,9 +125,8 @@ static void survive_kills(long kills) {
   for (int i = 0; i < WORKERS; ++i) kill_worker(workers[i]);
   receive_all(&traffic, FROM_WORKERS);
   receive_all(&traffic, TO_WORKERS);
-  /* The pool can be deleted only when it is full, which it is once the dead have been reaped. */
-  while (halBuffDeletePool(traffic.pool) == DRV_ERROR_BUSY) {
-  }
+  /* Only a pool that is full can be deleted. */
+  REQUIRE(halBuffDeletePool(traffic.pool) == 0);
   REQUIRE(traffic.sent - traffic.received <= (uint64_t)kills + WORKERS);
   REQUIRE(halQueueDestroy(0, TO_WORKERS) == 0 && halQueueDestroy(0, FROM_WORKERS) == 0);
   printf("%ld kills: %lu entries sent, %lu died with their holder\n", kills, traffic.sent,

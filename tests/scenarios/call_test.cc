@@ -30,25 +30,34 @@ void expect_all(int status, const std::vector<Case>& cases) {
 
 TEST(Call, MistakesAreRefusedBeforeTheRun) {
   expect_all(
-      2, {{steps(call("halMbufAloc")), "did you mean \"halMbufAlloc\""},
-          {steps(call("halQueueCreate", "arg { name: 'attributes.dept' number: 2 }")),
-           "did you mean \"attributes.depth\""},
-          {steps(call("halMbufFree", "arg { name: 'mbuf' number: 5 }")), "it takes: use null wild"},
-          {steps(call("halMbufFree", "arg { name: 'mbuf' use: 'm' }")), "no call binds \"m\""},
-          {steps(call("halQueueInit", "arg { name: 'device' number: 4294967296 }")),
-           "has only 32 bits"},
-          {steps(call("acltdtCreateDataset", "returns: 3")), "returns no code"},
-          {steps("step { run_model { model: 'm' } }"), "no model is named \"m\""},
-          {steps("step { set_dump: '{\"dump\": {\"dump_path\": \"../x\", \"dump_list\": [{}]}}' }"),
-           "set_dump"},
-          {"model { name: 'm' op { name: 'o' format: 'NC1HWC' } }", "did you mean \"NC1HWC0\""},
-          {"actor { name: 'a' step { sleep_ms: 1 step { sleep_ms: 1 } }", "is a closing } missing"},
-          {"expect { files { path: '**/x' count: 0 } }", "** means nothing here"},
-          {steps("step { tdt_listen { channel: 'c' print_text: './trace.txt' } }"),
-           "already the file"},
-          {steps("step { tdt_listen { channel: 'c' } } step { tdt_expect { channel: 'c' } "
-                 "expect_error { contains: 'x' } }"),
-           "takes no expect_error"}});
+      2,
+      {{steps(call("halMbufAloc")), "did you mean \"halMbufAlloc\""},
+       {steps(call("halQueueCreate", "arg { name: 'attributes.dept' number: 2 }")),
+        "did you mean \"attributes.depth\""},
+       {steps(call("halMbufFree", "arg { name: 'mbuf' number: 5 }")), "it takes: use null wild"},
+       {steps(call("halMbufFree", "arg { name: 'mbuf' use: 'm' }")), "no call binds \"m\""},
+       {steps(call("halQueueInit", "arg { name: 'device' number: 4294967296 }")),
+        "has only 32 bits"},
+       {steps(call("acltdtCreateDataset", "returns: 3")), "returns no code"},
+       {steps("step { run_model { model: 'm' } }"), "no model is named \"m\""},
+       {steps("step { set_dump: '{\"dump\": {\"dump_path\": \"../x\", \"dump_list\": [{}]}}' }"),
+        "set_dump"},
+       {"model { name: 'm' op { name: 'o' format: 'NC1HWC' } }", "did you mean \"NC1HWC0\""},
+       {"actor { name: 'a' step { sleep_ms: 1 step { sleep_ms: 1 } }", "is a closing } missing"},
+       {steps("step { synchronize {} }"), "no earlier run_model"},
+       {"model { name: 'm' op { name: 'o' } }", "runs this model"},
+       {steps("step { run_model { model: 'm' } }",
+              "model { name: 'm' op { name: 'o' get_next { channel: 'c' batch {} batch {} } } }"),
+        "more batches than"},
+       {steps("step { tdt_send { channel: 'c' end_of_sequence: true } } step { tdt_send { channel: "
+              "'c' capacity: 9 end_of_sequence: true } }"),
+        "only the first"},
+       {"expect { files { path: '**/x' count: 0 } }", "** means nothing here"},
+       {steps("step { tdt_listen { channel: 'c' print_text: './trace.txt' } }"),
+        "already the file"},
+       {steps("step { tdt_listen { channel: 'c' } } step { tdt_expect { channel: 'c' } "
+              "expect_error { contains: 'x' } }"),
+        "takes no expect_error"}});
 }
 
 TEST(Call, WrongResultsFail) {
@@ -67,6 +76,17 @@ TEST(Call, WrongResultsFail) {
           {steps("step { tdt_send { channel: 'c' tensor { text: 'x' } } }",
                  "expect { queue { name: 'c' dequeued: 1 } }"),
            "expected dequeued to be 1, but got 0"},
+          {steps("step { tdt_send { channel: 'c' end_of_sequence: true } }",
+                 "expect { queue { name: 'c' enqueued: 1 } }"),
+           "nobody received"},
+          {steps("step { expect_profiling { switches_on: 2 } }"), "the switches are 0x0"},
+          {steps("step { acl_profiling { start {} } }",
+                 "expect { profile { path: 'profile' steps: 1 } }"),
+           "expected 1 step, but got 0"},
+          {steps("step { acl_profiling { start {} } }",
+                 "expect { profile { path: 'profile' calls: 'aclrtFree' } }"),
+           "no call of \"aclrtFree\""},
+          {steps(call("aclprofInit", "arg { name: 'path' text: '../x' }")), "but got 100003"},
           {"expect { queue { name: 'c' dequeued: 0 } }", "no queue was named \"c\""},
           {steps("step { run_model { model: 'm' } }",
                  "model { name: 'm' op { name: 'o' get_next { channel: 'c' } } } expect { files { "

@@ -1,5 +1,6 @@
 // The device under `npurig exec`: load, kills, hangs, and models on a program's stream.
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 #include <random>
 
@@ -66,8 +67,7 @@ TEST(Device, AProgramsStreamGetsTheCodesOfGetNext) {
 
   const Outcome idle = npurig({"exec", "--scenario", scenario, "--", "true"});
   EXPECT_EQ(idle.status, 1);
-  EXPECT_THAT(idle.err,
-              HasSubstr("s.txtpb:7:28: the program synchronised its stream with 0 of 3 runs"));
+  EXPECT_THAT(idle.err, HasSubstr("s.txtpb:7:28: the program never made stream 1"));
 }
 
 TEST(Device, ACallbackGetsTheDumpsBeforeFinalizeReturns) {
@@ -84,6 +84,34 @@ TEST(Device, ACallbackGetsTheDumpsBeforeFinalizeReturns) {
   EXPECT_EQ(std::ranges::count(outcome.out, '\n'), 101);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("/0/net/0/99/add.add."),
                                  testing::EndsWith(" last=1 fits=1\nfinalized\n")));
+
+  const Outcome hasty =
+      npurig({"exec", "--scenario", scenario, "--", program("dumper"), config, "return"});
+  EXPECT_EQ(std::ranges::count(hasty.out, '\n'), 100);
+}
+
+TEST(Device, ASubscriberReadsTheOpsOfItsModelUntilThePipeCloses) {
+  const ScratchFolder scratch;
+  const std::string scenario = scratch.write("s.txtpb", R"(
+      model { name: "net" id: 7 op { name: "a" type: "Add" duration_us: 2000 } op { name: "b" } }
+      program_stream { stream: 1 launch { model: "net" steps: 2 } })");
+  const Outcome outcome =
+      npurig({"exec", "--strict", "--scenario", scenario, "--", program("profiled"), "subscribe"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, testing::MatchesRegex("(7 Add a long\n7 b b [a-z]+\n){2}closed\n"));
+}
+
+TEST(Device, FourThreadsThatReportFlatOutLoseNothing) {
+  const ScratchFolder scratch;
+  const Outcome outcome =
+      npurig({"exec", "--strict", "--", program("profiled"), scratch.path("profile")});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  std::uintmax_t bytes = 0;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(scratch.path("profile"))) {
+    const std::string name = file.path().filename();
+    if (name.starts_with("aging.api_event") && !name.ends_with(".done")) bytes += file.file_size();
+  }
+  EXPECT_EQ(bytes, 4 * 50'000 * 40);
 }
 
 // The scenario engine compares each file with the tensors that went in.

@@ -78,6 +78,7 @@ void check_mbufs(const State& state) {
     count(state.processes[process].mbufs);
     count(state.processes[process].trash);
     count(state.processes[process].dump_chunks);
+    count(state.processes[process].op_runs);
     for (const Index queue : members(state.queues, state.processes[process].queues)) {
       count(state.queues[queue].entries);
     }

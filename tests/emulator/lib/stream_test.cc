@@ -120,6 +120,27 @@ TEST_F(Streams, MisuseOfMemoryIsRefusedAndNamed) {
                           StartsWith("double free: aclrtFree")));
 }
 
+TEST_F(Streams, FreedMemoryIsNoticedAlsoIfItsCopyNeverRuns) {
+  void* brief = nullptr;
+  ASSERT_EQ(aclrtSetDevice(1), 0);
+  ASSERT_EQ(aclrtMalloc(&brief, 64, ACL_MEM_MALLOC_HUGE_FIRST), 0);
+  aclrtMemsetAsync(brief, 64, 1, 64, nullptr);
+  aclrtFree(brief);
+  aclrtResetDevice(1);
+  EXPECT_THAT(take_findings(), ElementsAre(StartsWith("use after free: aclrtMemsetAsync")));
+  aclrtSetDevice(0);
+}
+
+TEST_F(Streams, AForcedResetEndsEveryContextOfTheDevice) {
+  aclrtContext context = nullptr;
+  ASSERT_EQ(aclrtSetDevice(1), 0);
+  ASSERT_EQ(aclrtCreateContext(&context, 1), 0);
+  EXPECT_EQ(aclrtResetDeviceForce(1), 0);
+  EXPECT_NE(aclrtSetCurrentContext(context), 0);
+  EXPECT_THAT(take_findings(), ElementsAre(StartsWith("stale handle")));
+  aclrtSetDevice(0);
+}
+
 TEST_F(Streams, DeviceMemoryIsCountedAndRunsOut) {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;

@@ -1,7 +1,7 @@
-/* Profiling commands, and the switches in them. */
+/* Profiling commands and records, and the calls of libprofapi. */
 #pragma once
 
-#include <stdint.h>
+#include "../npurig/c_linkage.h"
 
 #define PROF_ACL_API_MASK 0x1ULL
 #define PROF_TASK_TIME_L1_MASK 0x2ULL
@@ -83,3 +83,94 @@ struct MsprofCommandHandle {
   uint32_t cacheFlag;
   struct MsprofCommandHandleParams params;
 };
+
+#define MSPROF_REPORT_DATA_MAGIC_NUM 0x5A5AU
+#define MSPROF_REPORT_PYTORCH_LEVEL 30000U
+#define MSPROF_REPORT_PTA_LEVEL 25000U
+#define MSPROF_REPORT_TX_LEVEL 20500U
+#define MSPROF_REPORT_ACL_LEVEL 20000U
+#define MSPROF_REPORT_MODEL_LEVEL 15000U
+#define MSPROF_REPORT_NODE_LEVEL 10000U
+#define MSPROF_REPORT_AICPU_LEVEL 6000U
+#define MSPROF_REPORT_HCCL_NODE_LEVEL 5500U
+#define MSPROF_REPORT_RUNTIME_LEVEL 5000U
+#define MSPROF_REPORT_ACL_OP_BASE_TYPE 0x10000U
+#define MSPROF_REPORT_ACL_MODEL_BASE_TYPE 0x20000U
+#define MSPROF_REPORT_ACL_RUNTIME_BASE_TYPE 0x30000U
+#define MSPROF_REPORT_ACL_OTHERS_BASE_TYPE 0x40000U
+#define MSPROF_REPORT_MODEL_GRAPH_ID_MAP_TYPE 0U
+#define MSPROF_REPORT_MODEL_EXECUTE_TYPE 1U
+#define MSPROF_REPORT_MODEL_LOAD_TYPE 2U
+#define MSPROF_REPORT_NODE_BASIC_INFO_TYPE 0U
+#define MSPROF_REPORT_NODE_TENSOR_INFO_TYPE 1U
+#define MSPROF_REPORT_NODE_LAUNCH_TYPE 5U
+
+/* C++ clients rely on some fields being set for them. */
+#ifdef __cplusplus
+#define NPURIG_DEFAULT(value) = value
+#else
+#define NPURIG_DEFAULT(value)
+#endif
+
+struct MsprofApi {
+  uint16_t magicNumber NPURIG_DEFAULT(MSPROF_REPORT_DATA_MAGIC_NUM);
+  uint16_t level;
+  uint32_t type;
+  uint32_t threadId;
+  uint32_t reserve;
+  uint64_t beginTime;
+  uint64_t endTime;
+  uint64_t itemId;
+};
+
+struct MsprofEvent {
+  uint16_t magicNumber NPURIG_DEFAULT(MSPROF_REPORT_DATA_MAGIC_NUM);
+  uint16_t level;
+  uint32_t type;
+  uint32_t threadId;
+  uint32_t requestId;
+  uint64_t timeStamp;
+  uint64_t eventFlag NPURIG_DEFAULT(UINT64_MAX);
+  uint64_t itemId;
+};
+
+#pragma pack(push, 1)
+struct MsprofNodeBasicInfo {
+  uint64_t opName;
+  uint32_t taskType;
+  uint64_t opType;
+  uint32_t blockDim;
+  uint32_t opFlag;
+};
+#pragma pack(pop)
+
+struct MsprofCompactInfo {
+  uint16_t magicNumber NPURIG_DEFAULT(MSPROF_REPORT_DATA_MAGIC_NUM);
+  uint16_t level;
+  uint32_t type;
+  uint32_t threadId;
+  uint32_t dataLen;
+  uint64_t timeStamp;
+  union {
+    uint8_t info[40];
+    struct MsprofNodeBasicInfo nodeBasicInfo;
+  } data;
+};
+
+struct MsprofAdditionalInfo {
+  uint16_t magicNumber NPURIG_DEFAULT(MSPROF_REPORT_DATA_MAGIC_NUM);
+  uint16_t level;
+  uint32_t type;
+  uint32_t threadId;
+  uint32_t dataLen;
+  uint64_t timeStamp;
+  uint8_t data[232];
+};
+
+typedef int32_t (*ProfCommandHandle)(uint32_t kind, void* data, uint32_t length);
+
+NPURIG_BEGIN_C
+#define NPURIG_FUNCTION NPURIG_PROTOTYPE
+#include "../npurig/profapi.def"
+#undef NPURIG_FUNCTION
+NPURIG_END_C
