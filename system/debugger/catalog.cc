@@ -121,8 +121,11 @@ History::Previous History::before(const Place& folder, std::uint32_t iteration) 
   if (is_new && access(path.c_str(), F_OK) == 0) {
     auto parsed = InputFile::open(path).and_then(
         [](const InputFile& file) { return parse_history(text_of(file.content())); });
-    if (parsed) iterations = *std::move(parsed);
-    if (!iterations) errors.push_back(fail_in(printable(path), parsed.error()).value().message);
+    if (parsed) {
+      iterations = *std::move(parsed);
+    } else {
+      errors.push_back(fmt::format("{}: {}", printable(path), parsed.error().message));
+    }
   }
   previous.lacks_file = !iterations;
   if (!iterations) return previous;

@@ -112,9 +112,11 @@ long double value_of(std::string_view quantity, const Watchpoint& watchpoint,
 
 Result<Parameter> parse_parameter(std::string_view name, std::string_view text) {
   Parameter parameter{.name = std::string(name)};
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, parameter.value);
-  if (error != std::errc() || end != last) return fail("{} is not a number", quote(text));
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), parameter.value);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    return fail("{} is not a number", quote(text));
+  }
   return parameter;
 }
 
@@ -140,6 +142,7 @@ Result<Watchpoint> parse_condition(std::string_view text) {
   const auto* row = std::ranges::find(kConditions, name, &ConditionRow::name);
   if (row == kConditions.end()) {
     std::vector<std::string_view> known;
+    known.reserve(kConditions.size());
     for (const ConditionRow& each : kConditions) known.push_back(each.name);
     return fail("there is no such condition{}", suggest(name, known));
   }

@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "system/format/dump_file.h"
+#include "system/format/dump_overflow.h"
+#include "system/tensor/elements.h"
 #include "system/tensor/npy.h"
 #include "tests/support/checks.h"
 #include "tests/support/command.h"
@@ -141,6 +143,13 @@ class DebuggerTest : public testing::Test {
     must(file.commit());
   }
 
+  void raw(const std::string& path, const dump::TensorEntry& output, ByteView data) {
+    NewFile file = must(scratch_.open().new_file(path));
+    must(dump::write_file(must(dump::encode_header({.op_name = "a", .outputs = {output}})),
+                          std::array{data}, file));
+    must(file.commit());
+  }
+
   // "<node>:<slot>", then any values and error code.
   std::vector<std::string> hits(const char* conditions, std::uint32_t iteration = 0,
                                 const char* node = "*") {
@@ -218,6 +227,77 @@ TEST_F(DebuggerTest, NamesMatchWholeAndTheNewestFileWins) {
   const auto answers =
       must(Debugger::open(scratch_.path())).read_statistics({{TensorId{"A-op1", 1}}});
   EXPECT_EQ(answers[0].value().value().statistics->max, 2);
+}
+
+TEST_F(DebuggerTest, QuantitiesEqualThoseOfAPlainLoopForEveryType) {
+  std::uint32_t step = 0;
+  for (const DataTypeInfo& type : data_types()) {
+    if (type.kind == TypeKind::kOpaque) continue;
+    SCOPED_TRACE(type.name);
+    const std::int64_t elements = 16'384 + 2049 + ++step;  // More than a piece, with a ragged tail.
+    Bytes data(elements * type.bits / 8);
+    fill_random(type.type, step, data.span());
+    raw(fmt::format("0/a/0/{}/a.1700000000000000", step),
+        {.type = type.type, .shape = {elements}, .size_bytes = data.size()}, data.view());
+    std::vector<double> values;
+    for (std::size_t i = 0; i < data.size(); i += number_bytes(type.type)) {
+      values.push_back(load_number(type.type, data.data() + i));
+    }
+    const auto mean_of = [&](auto term) {
+      long double sum = 0;
+      for (const double x : values) sum += term(x);
+      return static_cast<double>(sum / values.size());
+    };
+    const auto count = static_cast<double>(values.size());
+    const double mean = mean_of([](double x) { return x; });
+    const double variance = mean_of([&](double x) { return (x - mean) * (x - mean); });
+    for (const auto& [condition, value] :
+         {std::pair("too_large=-1", mean_of([](double x) { return std::abs(x); })),
+          {"sd_gt=-1", std::sqrt(variance * count / (count - 1))},
+          {"range:range_end_inclusive=1:range_percentage_gt=-1",
+           mean_of([](double x) { return x <= 1 ? 100 : 0; })}}) {
+      EXPECT_THAT(hits(condition, step), ElementsAre(fmt::format("a:0 {:.6g}", value)));
+    }
+  }
+}
+
+TEST_F(DebuggerTest, ABigEndianFortranFileOfSeveralPiecesComesInCOrder) {
+  const std::string header = "{'descr': '>u2', 'fortran_order': True, 'shape': (7, 5000)}";
+  std::string file("\x93NUMPY\2\0\0\0\0\0", 12);
+  file[8] = static_cast<char>(header.size());
+  file += header;
+  std::vector<std::uint16_t> expected;
+  for (int i = 0; i < 35'000; ++i) {
+    const int value = (i % 7 * 5000) + (i / 7);
+    file += {static_cast<char>(value >> 8), static_cast<char>(value)};
+    expected.push_back(static_cast<std::uint16_t>(i));
+  }
+  scratch_.write(at(0, "a"), file);
+  const auto answers = must(Debugger::open(scratch_.path())).read_tensors({{TensorId{"a"}}});
+  EXPECT_TRUE(std::ranges::equal(answers[0].value().value().data.view(),
+                                 std::as_bytes(std::span(expected))));
+}
+
+TEST_F(DebuggerTest, PaddingIsNotJudged) {
+  Floats block(16, NAN);
+  block[0] = 3;
+  raw("a.1700000000000000",
+      {.type = DataType::kFloat32,
+       .format = Format::kNc1hwc0,
+       .shape = {1, 1, 1, 1, 16},
+       .original_shape = {1, 1, 1, 1},
+       .size_bytes = 64},
+      std::as_bytes(std::span(block)));
+  EXPECT_THAT(hits("min_gt=0"), ElementsAre("a:0 3"));
+}
+
+TEST_F(DebuggerTest, AnOverflowFileNamesItsOpByItsPayload) {
+  raw("Op.a.4.2.10", "a", 1, 1);
+  raw("Op.b.9.2.20", "b", 1, 1);
+  raw("Opdebug.Node_OpDebug.9.2.30",
+      {.type = DataType::kUint8, .shape = {2048}, .size_bytes = 2048},
+      dump::encode_overflow({.stream_id = 2, .task_id = 4}).view());
+  EXPECT_THAT(hits("is_overflow"), ElementsAre("a:0"));
 }
 
 TEST_F(DebuggerTest, IntegersCompareExactly) {
