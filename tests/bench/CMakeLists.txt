@@ -12,3 +12,6 @@ add_dependencies(npurig_bench npuprof)
 add_executable(npurig_abi_bench abi_bench.cc)
 target_link_libraries(npurig_abi_bench PRIVATE benchmark::benchmark_main ascendcl acl_tdt_queue
                       mmpa msprofiler profapi)
+
+target_sources(npurig_bench PRIVATE debugger_bench.cc)
+target_link_libraries(npurig_bench PRIVATE npurig_debugger)

@@ -1,0 +1,54 @@
+// A check of one watchpoint on one thread, over files in the page cache, beside reading them.
+#include <benchmark/benchmark.h>
+
+#include "system/base/futex.h"
+#include "system/debugger/debugger.h"
+#include "system/tensor/elements.h"
+#include "system/tensor/npy.h"
+#include "tests/support/checks.h"
+#include "tests/support/scratch_folder.h"
+
+namespace npurig::test {
+namespace {
+
+void time_check(benchmark::State& state, DataType type, std::int64_t elements, int files) {
+  const ScratchFolder scratch;
+  const Folder folder = scratch.open();
+  const Shape shape = {elements};
+  Bytes data(must(byte_size(type, shape)));
+  fill_random(type, 1, data.span());
+  std::vector<std::string> paths;
+  for (int i = 0; i < files; ++i) {
+    const std::string name = fmt::format("rank_0/Net/0/0/Op.op{0}.0.0.{0}.output.0.ND.npy", i);
+    NewFile file = must(folder.new_file(name));
+    must(write_npy({type, shape, data.view()}, file));
+    must(file.commit());
+    paths.push_back(scratch.path(name));
+  }
+  auto session = must(debugger::Debugger::open(scratch.path(), {.threads = 1}));
+  must(session.add_watchpoint(0, {.nodes = {debugger::WatchedNode{}}}));
+  while (state.KeepRunning()) {
+    if (must(session.check(0)).watched_tensors != paths.size()) state.SkipWithError("files missed");
+  }
+  state.SetBytesProcessed(state.iterations() * files * std::ssize(data.view()));
+  if (files == 1) return;
+  const auto start = monotonic_now();
+  for (const std::string& path : paths) must(read_file(path, UINT64_MAX));
+  state.counters["read_ms"] =
+      std::chrono::duration<double, std::milli>(monotonic_now() - start).count();
+}
+
+[[maybe_unused]] const bool registered = [] {
+  const auto add = [](const char* name, DataType type, std::int64_t elements, int files) {
+    benchmark::RegisterBenchmark(name, time_check, type, elements, files)
+        ->Iterations(5)
+        ->Unit(benchmark::kMillisecond);
+  };
+  add("debugger/float32_128MiB", DataType::kFloat32, 32 << 20, 1);
+  add("debugger/float16_128MiB", DataType::kFloat16, 64 << 20, 1);
+  add("debugger/20000_files_1KiB", DataType::kFloat32, 256, 20'000);
+  return true;
+}();
+
+}  // namespace
+}  // namespace npurig::test
