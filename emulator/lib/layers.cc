@@ -71,6 +71,21 @@ constexpr bool is_timed(std::string_view name) {
   return name.starts_with("acl") && !name.starts_with("aclprof");
 }
 
+// Modules report whether or not anyone collects. That answer is no failure to be traced, and must
+// cost next to nothing.
+template <abi::Function kFunction, class... Arguments>
+bool is_unwanted_report([[maybe_unused]] const Arguments&... arguments) {
+  using enum abi::Function;
+  if constexpr (kFunction == MsprofReportApi || kFunction == MsprofReportEvent ||
+                kFunction == MsprofReportCompactInfo) {
+    const Session* session = existing_session();
+    return session != nullptr && !session->profiler.recorder.is_on() &&
+           std::get<1>(std::tie(arguments...)) != nullptr &&
+           !session->rig.state().has_fault_rule[static_cast<std::size_t>(kFunction)];
+  }
+  return false;
+}
+
 // Puts a call into the profile, if that wants ACL's calls.
 class CallTimer {
  public:
@@ -129,6 +144,8 @@ Returned enter(abi::Function function, const FailureCodes& codes, Body body) {
                      [&] { return NPURIG_BODY_##fidelity(name, result, arguments); });     \
   }                                                                                        \
   extern "C" NPURIG_EXPORT result npurig_##name parameters {                               \
+    if (is_unwanted_report<abi::Function::name> arguments)                                 \
+      return abi::failure<result>(kNotCollecting);                                         \
     return enter<result, is_timed(#name)>(                                                 \
         abi::Function::name, abi::is_driver_function(#name) ? kDriverCodes : kAclCodes,    \
         [&](Gate gate) { return gate.name arguments; });                                   \

@@ -7,7 +7,6 @@ namespace npurig::emulator {
 namespace {
 
 constexpr std::int32_t kFailed = -1;
-constexpr std::int32_t kNotCollecting = 6;
 constexpr std::uint32_t kLargestRecordBytes = 65536;
 
 prof::Lifetime lifetime_of(std::uint32_t aging) {

@@ -13,6 +13,7 @@ struct Client;
 struct Session;
 
 constexpr std::size_t kMostStamps = 100;
+constexpr std::int32_t kNotCollecting = 6;
 
 using DeviceSet = std::bitset<device::kMaxDevices>;
 
