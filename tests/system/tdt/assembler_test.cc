@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "tests/support/checks.h"
+#include "tests/support/sanitizers.h"
 #include "tests/system/tdt/outputs.h"
 
 namespace npurig::test {
@@ -189,13 +190,7 @@ TEST_F(Assembler, Defect07SlicesThatDisagreeAreReported) {
 }
 
 TEST_F(Assembler, Defect14SlicedTensorIsHeldOnce) {
-#if defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "ThreadSanitizer's shadow memory is several times the tensor";
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-  GTEST_SKIP() << "ThreadSanitizer's shadow memory is several times the tensor";
-#endif
-#endif
+  NPURIG_SKIP_UNDER_TSAN();
   const auto peak_mib = [] {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);

@@ -16,6 +16,7 @@
 #include "system/tensor/npy.h"
 #include "tests/support/checks.h"
 #include "tests/support/command.h"
+#include "tests/support/sanitizers.h"
 
 namespace npurig::test {
 namespace {
@@ -223,6 +224,7 @@ TEST_F(Npudump, NeitherReplacesAFileNorLeavesAPartOfOne) {
 }
 
 TEST_F(Npudump, MemoryFollowsNeitherTheFileNorWhatItsHeaderClaims) {
+  NPURIG_SKIP_UNDER_TSAN();
   constexpr std::int64_t kSize = 256 << 20;
   const std::string start = start_of_file({{kFloat32, Format::kNd, {kSize / 4}, {}, 0, kSize}});
   const long usual_kib = convert(in.write("small", small_file())).peak_memory_kib;
