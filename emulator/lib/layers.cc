@@ -86,6 +86,13 @@ bool is_unwanted_report([[maybe_unused]] const Arguments&... arguments) {
   return false;
 }
 
+// These two come by the million, raise no finding, and have no use for a call number.
+bool skips_gate(const Client& client, abi::Function function) {
+  return (function == abi::Function::MsprofReportApi ||
+          function == abi::Function::MsprofReportEvent) &&
+         !client.rig.state().has_fault_rule[static_cast<std::size_t>(function)];
+}
+
 // Puts a call into the profile, if that wants ACL's calls.
 class CallTimer {
  public:
@@ -139,6 +146,8 @@ Returned enter(abi::Function function, const FailureCodes& codes, Body body) {
   refuse_unmodelled<result>(client_, abi::is_driver_function(#name))
 #define NPURIG_FUNCTION(name, result, parameters, arguments, reach, codes, fidelity, note) \
   result Gate::name parameters {                                                           \
+    if (skips_gate(client_, abi::Function::name))                                          \
+      return NPURIG_BODY_##fidelity(name, result, arguments);                              \
     return make_call(client_, abi::Function::name, abi::Reach::reach,                      \
                      device::TracedValues::of arguments,                                   \
                      [&] { return NPURIG_BODY_##fidelity(name, result, arguments); });     \
