@@ -38,7 +38,7 @@ struct TracedValues {
   void add([[maybe_unused]] const T& argument, std::size_t& count, unsigned position) {
     if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
       if (count == values.size()) return;
-      values[count++] = static_cast<std::int64_t>(argument);
+      values[count++] = static_cast<std::int64_t>(argument);  // NOLINT(*-signed-char-misuse)
       positions |= static_cast<std::uint8_t>(1U << position);
     }
   }
