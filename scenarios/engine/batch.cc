@@ -36,11 +36,10 @@ Result<std::string> new_output_folder(const std::string& parent, const std::stri
   std::error_code error;
   NPURIG_TRY(Folder::create(parent));
   for (int number = 1;; ++number) {
-    const fs::path path =
+    std::string path =
         fs::absolute(parent, error) / (number == 1 ? name : fmt::format("{}.{}", name, number));
     if (mkdir(path.c_str(), 0777) == 0) return path;
-    if (errno != EEXIST)
-      return fail_errno(fmt::format("cannot create {}", printable(path.native())));
+    if (errno != EEXIST) return fail_errno(fmt::format("cannot create {}", printable(path)));
   }
 }
 

@@ -52,6 +52,7 @@ class CallSteps::Frame {
       if (argument.field != nullptr) fill_field(argument);
     }
     std::vector<void*> values;
+    values.reserve(slots_.size());
     for (std::size_t at = 0; at < slots_.size(); ++at) {
       values.push_back(plan_.parameters[at].type->kind == CType::kStruct
                            ? static_cast<void*>(slots_[at].memory.data())
