@@ -10,8 +10,8 @@ namespace npurig::engine {
 namespace {
 
 std::set<std::string> addresses_of_machines() {
-  if (const char* own = std::getenv(device::kSocketVariable))
-    return {own};  // NOLINT(concurrency-mt-unsafe)
+  const char* own = std::getenv(device::kSocketVariable);  // NOLINT(concurrency-mt-unsafe)
+  if (own != nullptr) return {own};
   std::set<std::string> addresses;
   std::ifstream sockets("/proc/net/unix");
   for (std::string line; std::getline(sockets, line);) {

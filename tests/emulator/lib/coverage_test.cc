@@ -38,8 +38,8 @@ std::string coverage_page() {
 
 TEST(Coverage, ThePageMatchesTheFunctionTable) {
   const std::string path = source("docs/coverage.md");
-  if (std::getenv("NPURIG_UPDATE_DOCS") != nullptr)
-    std::ofstream(path) << coverage_page();  // NOLINT(concurrency-mt-unsafe)
+  const char* update = std::getenv("NPURIG_UPDATE_DOCS");  // NOLINT(concurrency-mt-unsafe)
+  if (update != nullptr) std::ofstream(path) << coverage_page();
   EXPECT_EQ(text_of(must(read_file(path, 1 << 20)).view()), coverage_page());
 }
 
