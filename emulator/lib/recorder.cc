@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "profiling/aprof_pub.h"
+
 namespace npurig::emulator {
 namespace {
 
 constexpr std::size_t kBufferedCalls = 1024;
-constexpr std::uint32_t kLaunchType = 5;
-constexpr std::uint32_t kModelExecuteType = 1;
 // No thread launches a scripted op, so each stream has an invented one, above any real id.
 constexpr std::uint32_t kFirstStreamThread = 1'000'000'000;
 constexpr std::uint32_t kThreadsPerDevice = 10'000;
@@ -18,10 +18,10 @@ Result<> Recorder::begin(const std::string& folder, const prof::Collection& coll
   NPURIG_ASSIGN(const Folder parent, Folder::create(folder));
   NPURIG_ASSIGN(prof::Writer writer, prof::Writer::create(parent, collection));
   writer.name_type(prof::kStampLevel, 0, "msproftx");
-  writer.name_type(prof::kModelLevel, kModelExecuteType, "ModelExecute");
+  writer.name_type(prof::kModelLevel, MSPROF_REPORT_MODEL_EXECUTE_TYPE, "ModelExecute");
   writer.name_type(prof::kNodeLevel, prof::NodeInfo().head.type, "node_basic_info");
   writer.name_type(prof::kNodeLevel, prof::TensorInfo().head.type, "tensor_info");
-  writer.name_type(prof::kNodeLevel, kLaunchType, "launch");
+  writer.name_type(prof::kNodeLevel, MSPROF_REPORT_NODE_LAUNCH_TYPE, "launch");
   writer.name_type(prof::kRuntimeLevel, 0, "KERNEL_AICORE");
   writer.name_type(prof::kRuntimeLevel, 1, "KERNEL_AICPU");
   writer.name_type(prof::kRuntimeLevel, prof::TaskTrack().head.type, "task_track");
@@ -78,12 +78,13 @@ void Recorder::add_op(const device::OpRun& run) {
   const device::OpRun::Facts& op = run.facts;
   const std::uint32_t thread = kFirstStreamThread + (op.device * kThreadsPerDevice) + op.stream;
   const auto mark_step = [&](std::uint16_t tag, std::uint64_t time) {
-    add(prof::Call{
-        .head = {.level = prof::kModelLevel, .type = kModelExecuteType, .thread = thread},
-        .request = static_cast<std::uint32_t>(op.step),
-        .begin = time,
-        .end = prof::Call::kEvent,
-        .item = op.model});
+    add(prof::Call{.head = {.level = prof::kModelLevel,
+                            .type = MSPROF_REPORT_MODEL_EXECUTE_TYPE,
+                            .thread = thread},
+                   .request = static_cast<std::uint32_t>(op.step),
+                   .begin = time,
+                   .end = prof::Call::kEvent,
+                   .item = op.model});
     add(op.device, prof::StepMark{.counter = prof::counter_at(time),
                                   .step = op.step,
                                   .model = op.model,
@@ -99,10 +100,11 @@ void Recorder::add_op(const device::OpRun& run) {
   };
 
   if (op.starts_step) mark_step(0, launched - (2 * kTickNs));
-  add(prof::Call{.head = {.level = prof::kNodeLevel, .type = kLaunchType, .thread = thread},
-                 .begin = launched - kTickNs,
-                 .end = launched + kTickNs,
-                 .item = name});
+  add(prof::Call{
+      .head = {.level = prof::kNodeLevel, .type = MSPROF_REPORT_NODE_LAUNCH_TYPE, .thread = thread},
+      .begin = launched - kTickNs,
+      .end = launched + kTickNs,
+      .item = name});
   const std::uint32_t core = op.on_aicpu ? 1 : 0;
   add_detail(prof::TaskTrack{.device = static_cast<std::uint16_t>(op.device),
                              .stream = op.stream,
