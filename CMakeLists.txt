@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(npurig VERSION 0.1.0 LANGUAGES C CXX)
 
 option(NPURIG_TESTS "Build the tests" OFF)
+option(NPURIG_PYTHON "Build the Python module" OFF)
 option(NPURIG_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
 option(NPURIG_WERROR "Treat warnings as errors" OFF)
 set(NPURIG_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined")

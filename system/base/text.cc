@@ -72,6 +72,24 @@ std::string quote(std::string_view text) {
   return fmt::format("\"{}\"{}", printable(escaped), text.size() > kLongestQuoteBytes ? "..." : "");
 }
 
+std::string text_cell(std::string_view text) {
+  std::string cell = printable(text);
+  if (cell.find_first_of("=+-@\t\n") == 0) cell.insert(0, 1, '\'');
+  if (cell.find_first_of(",\"\n") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : printable(text)) {
+    if (letter == '"' || letter == '\\' || letter == '\n' || letter == '\t') quoted += '\\';
+    quoted += letter == '\n' ? 'n' : letter == '\t' ? 't' : letter;
+  }
+  return quoted + '"';
+}
+
 std::string count_of(std::uint64_t count, std::string_view singular, std::string_view plural) {
   if (count == 1) return fmt::format("1 {}", singular);
   return plural.empty() ? fmt::format("{} {}s", count, singular)

@@ -16,6 +16,12 @@ std::string printable(std::string_view text);
 // `text` in double quotes, printable, on one line, and cut to a length that suits a message.
 std::string quote(std::string_view text);
 
+// Printable, and as one cell of CSV. Where a spreadsheet would see a formula, an apostrophe leads.
+std::string text_cell(std::string_view text);
+
+// Printable, and as a JSON string with its quotes.
+std::string json_string(std::string_view text);
+
 // "1 entry", "3 entries". The plural defaults to the singular and an s.
 std::string count_of(std::uint64_t count, std::string_view singular, std::string_view plural = {});
 

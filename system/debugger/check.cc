@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "system/base/scheduler.h"
+#include "system/debugger/inventory.h"
 #include "system/debugger/judge.h"
-#include "system/debugger/tensor_file.h"
 
 namespace npurig::debugger {
 namespace {
@@ -22,13 +22,8 @@ struct Watch {
 };
 
 // A tensor that some watchpoint covers.
-struct Watched {
-  const ListedFile* file = nullptr;
-  std::string node;
-  SlotId slot;
-  std::uint64_t time = 0;
+struct Watched : FoundTensor {
   std::vector<Hit> hits;
-  bool is_superseded = false;
 };
 
 // The work on one file.
@@ -41,45 +36,6 @@ struct Job {
 
 bool allows(const std::optional<std::vector<std::uint32_t>>& ids, std::uint32_t id) {
   return !ids || std::ranges::find(*ids, id) != ids->end();
-}
-
-// Of several files for one tensor, leaves the newest, or each run once if `every_run`.
-void mark_superseded(std::vector<Watched*>& tensors, bool every_run) {
-  const auto group = [](const Watched* tensor) {
-    return std::tuple<const Position&, SlotId, std::string_view, std::string_view>(
-        tensor->file->position, tensor->slot, without_scope(tensor->node),
-        tensor->file->folder->net);
-  };
-  // A .npy file has no scope, so it stands for a raw file of the same run.
-  const auto run = [&](const Watched* tensor) {
-    const dump::TaskId task = tensor->file->name.task.value_or(dump::TaskId{});
-    return std::tuple(std::hash<std::string_view>()(without_scope(tensor->node)), tensor->time,
-                      task.task, task.stream);
-  };
-  std::vector<std::pair<decltype(run(nullptr)), Watched*>> order;
-  order.reserve(tensors.size());
-  for (Watched* tensor : tensors) order.emplace_back(run(tensor), tensor);
-  std::ranges::sort(order, std::greater(), [](const auto& entry) {
-    return std::tie(entry.first, entry.second->file->name.kind, entry.second->file);
-  });
-
-  std::map<decltype(group(nullptr)), decltype(run(nullptr))> converted;
-  std::set<std::pair<decltype(group(nullptr)), std::string_view>> seen;
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    const auto& [key, tensor] = order[i];
-    if (i > 0 && std::get<0>(key) != std::get<0>(order[i - 1].first)) {
-      converted.clear();
-      seen.clear();
-    }
-    if (tensor->file->name.kind == FileKind::kNpy) converted[group(tensor)] = key;
-    if (tensor->file->name.kind == FileKind::kRaw) {
-      const auto copy = converted.find(group(tensor));
-      tensor->is_superseded = copy != converted.end() && (copy->second == key || !every_run);
-    }
-    if (!every_run && !seen.emplace(group(tensor), tensor->node).second) {
-      tensor->is_superseded = true;
-    }
-  }
 }
 
 class Check {
@@ -220,7 +176,7 @@ class Check {
     const Result<TensorFile> file = TensorFile::open(*job.file);
     if (!file) return job.errors.push_back(file.error().message);
     for (const SlotId slot : file->slots()) {
-      Watched tensor{.file = job.file, .node = file->node(), .slot = slot, .time = file->time()};
+      Watched tensor{{.file = job.file, .node = file->node(), .slot = slot, .time = file->time()}};
       const std::vector watches = watches_of(tensor);
       if (watches.empty()) continue;
       Result<TensorReader> reader = file->read(slot);
@@ -305,15 +261,12 @@ class Check {
     std::ranges::sort(report.errors);
     report.errors.erase(std::ranges::unique(report.errors).begin(), report.errors.end());
 
-    mark_superseded(tensors, request_.options.every_run);
+    mark_superseded(std::vector<FoundTensor*>(tensors.begin(), tensors.end()),
+                    request_.options.every_run);
     std::erase_if(tensors, [](const Watched* tensor) { return tensor->is_superseded; });
     report.watched_tensors = tensors.size();
     std::erase_if(tensors, [](const Watched* tensor) { return tensor->hits.empty(); });
-    std::ranges::sort(tensors, {}, [](const Watched* tensor) {
-      const Position& position = tensor->file->position;
-      return std::tuple(position.stage == Stage::kIteration, position.iteration, tensor->time,
-                        tensor->file, tensor->slot);
-    });
+    std::ranges::sort(tensors, {}, &Watched::order);
     for (Watched* tensor : tensors)
       std::ranges::move(tensor->hits, std::back_inserter(report.hits));
     return report;

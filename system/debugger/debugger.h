@@ -68,6 +68,12 @@ struct Report {
 
 using IterationFilter = std::function<bool(std::uint32_t)>;
 
+// A part of a dump.
+struct Selection {
+  IterationFilter iterations;  // Empty for all.
+  std::string node = "*";
+};
+
 // It keeps nothing of the dump between calls, so the dump may grow, and it never writes there.
 // Large files are mapped: one that shrinks during a call raises SIGBUS. The const functions may run
 // at the same time as each other.

@@ -23,9 +23,8 @@ ByteView TensorReader::next() {
   const std::uint64_t size = std::min(size_bytes_ - start, kPieceElements * width);
   done_bytes_ += size;
   if (std::holds_alternative<std::monostate>(packing_)) {
-    if (start % kWindowBytes == 0) {
-      if (start > 0) input_->has_read(stored_.subspan(start - kWindowBytes, kWindowBytes));
-      input_->will_read(stored_.subspan(start, std::min(size_bytes_ - start, kWindowBytes)));
+    if (start > 0 && start % kWindowBytes == 0) {
+      input_->has_read(stored_.subspan(start - kWindowBytes, kWindowBytes));
     }
     return stored_.subspan(start, size);
   }

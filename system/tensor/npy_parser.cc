@@ -129,6 +129,7 @@ Result<std::string_view> take_header(ByteView& content) {
 
 Result<DataType> find_type(std::string_view descr) {
   const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  if (code == "h2") return DataType::kBfloat16;  // MindSpore writes this, which NumPy cannot read.
   const auto* row = std::ranges::find(npy::kTypes, code, &npy::NamedType::code);
   if (row == npy::kTypes.end()) return fail("the element type {} is not supported", quote(descr));
   return row->type;

@@ -7,27 +7,8 @@
 #include "system/tensor/statistics_kernel.h"
 
 namespace npurig {
-namespace {
-
 static_assert(std::numeric_limits<long double>::digits >= 64 &&
               std::numeric_limits<long double>::max_exponent >= 4096);
-
-// Whether doubles have held the block's numbers, and the sum of their squares.
-bool fits_doubles(DataType type, const statistics::BlockSummary& block) {
-  const double largest = std::max(-block.min, block.max);
-  const TypeKind kind = info(type).kind;
-  if (kind == TypeKind::kSigned || kind == TypeKind::kUnsigned) return largest < 0x1p53;
-  return largest == 0 || (largest > 0x1p-450 && largest < 0x1p500);
-}
-
-// Requires: a type whose numbers have 8 bytes.
-long double load_exactly(TypeKind kind, const std::byte* number) {
-  if (kind == TypeKind::kSigned) return static_cast<long double>(load<std::int64_t>(number));
-  if (kind == TypeKind::kUnsigned) return static_cast<long double>(load<std::uint64_t>(number));
-  return load<double>(number);
-}
-
-}  // namespace
 
 Result<StatisticsAccumulator> StatisticsAccumulator::create(DataType type) {
   if (info(type).kind != TypeKind::kOpaque) return StatisticsAccumulator(type);
@@ -39,7 +20,7 @@ void StatisticsAccumulator::add(ByteView bytes) {
   while (!bytes.empty()) {
     std::size_t taken = 0;
     if (partial_bytes_ == 0 && bytes.size() >= width) {
-      taken = std::min(bytes.size() / width, statistics::kBlockNumbers) * width;
+      taken = std::min(bytes.size() / width, statistics::kSummaryNumbers) * width;
       add_block(bytes.first(taken));
     } else {
       taken = std::min(width - partial_bytes_, bytes.size());
@@ -52,42 +33,23 @@ void StatisticsAccumulator::add(ByteView bytes) {
 }
 
 void StatisticsAccumulator::add_block(ByteView numbers) {
-  const statistics::BlockSummary block = statistics::summarise_block(type_, numbers);
-  const std::size_t count = numbers.size() / number_bytes(type_);
-  counts_.count += count;
-  counts_.nan += count - block.finite - block.positive_infinity - block.negative_infinity;
+  add(statistics::kernel()->summarise(type_, numbers, nullptr));
+}
+
+void StatisticsAccumulator::add(const statistics::BlockSummary& block) {
+  counts_.count += block.count;
+  counts_.nan += block.count - block.finite - block.positive_infinity - block.negative_infinity;
   counts_.positive_infinity += block.positive_infinity;
   counts_.negative_infinity += block.negative_infinity;
   counts_.zero += block.finite - block.negative - block.positive;
   counts_.negative += block.negative;
   counts_.positive += block.positive;
   if (block.finite == 0) return;
-
-  if (fits_doubles(type_, block)) {
-    min_ = std::min<long double>(min_, block.min);
-    max_ = std::max<long double>(max_, block.max);
-    squares_ += block.squares;
-    for (const double term : block.sum_terms) {
-      if (term != 0) add_to_sum(term);
-    }
-    return;
-  }
-  const TypeKind kind = info(type_).kind;
-  for (std::size_t i = 0; i < count; ++i) {
-    const long double value = load_exactly(kind, &numbers[i * 8]);
-    if (!std::isfinite(value)) continue;
-    min_ = std::min(min_, value);
-    max_ = std::max(max_, value);
-    squares_ += value * value;
-    add_to_sum(value);
-  }
-}
-
-void StatisticsAccumulator::add_to_sum(long double term) {
-  const long double next = sum_ + term;
-  const long double added = next - sum_;
-  sum_error_ += (sum_ - (next - added)) + (term - added);
-  sum_ = next;
+  min_ = std::min(min_, block.min);
+  max_ = std::max(max_, block.max);
+  squares_ += block.squares;
+  NPURIG_ADD_EXACTLY(sum_, sum_error_, block.sum);
+  if (block.sum_error != 0) NPURIG_ADD_EXACTLY(sum_, sum_error_, block.sum_error);
 }
 
 Statistics StatisticsAccumulator::result() const {

@@ -1,5 +1,4 @@
-// Statistics of a tensor's numbers, in one pass. This is a target of its own, npurig_statistics,
-// because it loads Highway.
+// Statistics of a tensor's numbers, in one pass. This is a target of its own, npurig_statistics.
 #pragma once
 
 #include <array>
@@ -12,6 +11,10 @@
 #include "system/tensor/data_type.h"
 
 namespace npurig {
+
+namespace statistics {
+struct BlockSummary;
+}
 
 // The parts of a complex element count as two numbers, and a bool as 0 or 1.
 struct Statistics {
@@ -37,6 +40,7 @@ class StatisticsAccumulator {
 
   // `bytes` need not be aligned, and may end in the middle of a number.
   void add(ByteView bytes);
+  void add(const statistics::BlockSummary& block);
 
   // Of all whole numbers so far.
   [[nodiscard]] Statistics result() const;
@@ -44,7 +48,6 @@ class StatisticsAccumulator {
  private:
   explicit StatisticsAccumulator(DataType type) : type_(type) {}
   void add_block(ByteView numbers);
-  void add_to_sum(long double term);
 
   DataType type_;
   Statistics counts_;

@@ -204,15 +204,6 @@ Result<std::size_t> thread_count(const Arguments& arguments) {
 
 void exit_on_lost_mapping() { std::signal(SIGBUS, on_lost_mapping); }
 
-std::string json_text(std::string_view text) {
-  std::string json = "\"";
-  for (const char c : printable(text)) {
-    if (c == '"' || c == '\\' || c == '\n' || c == '\t') json += '\\';
-    json += c == '\n' ? 'n' : c == '\t' ? 't' : c;
-  }
-  return json + '"';
-}
-
 int refuse(const Error& error) {
   print(stderr, message_line(error.message));
   return kBadUsage;

@@ -59,8 +59,6 @@ Result<std::size_t> thread_count(const Arguments& arguments);  // From jobs_opti
 // From now on, a mapped file that shrinks ends the program with a message and kBadFile.
 void exit_on_lost_mapping();
 
-std::string json_text(std::string_view text);  // As a JSON string.
-
 // Prints the error, and returns kBadUsage.
 int refuse(const Error& error);
 

@@ -27,7 +27,7 @@ void add_subcommand(CLI::App& app, const Subcommand& subcommand, Arguments& argu
 
 int run_command_line(int argc, char** argv) {
   const std::vector subcommands = {inspect_subcommand(), convert_subcommand(), stats_subcommand(),
-                                   watch_subcommand()};
+                                   watch_subcommand(), compare_subcommand()};
   Arguments arguments;
   CLI::App app("Reads the tensor dump files of Ascend NPUs.", "npudump");
   app.set_version_flag("--version", "npudump " NPURIG_VERSION);
@@ -37,8 +37,7 @@ int run_command_line(int argc, char** argv) {
     footer += "  " + subcommand.examples.front() + "\n";
   }
   app.require_subcommand(0, 1);
-  app.footer(footer +
-             "\nExit status: 0 done, 1 a hit, or a file was bad or not written, 2 bad usage.");
+  app.footer(footer + "\nExit status: 0 done, 1 a hit, a departure or a bad file, 2 bad usage.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

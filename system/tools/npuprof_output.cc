@@ -58,24 +58,6 @@ std::string rounded(double value) {
 
 std::string moment_cell(std::uint64_t ns) { return to_text(Moment{ns}) + '\t'; }
 
-std::string text_cell(std::string_view text) {
-  std::string cell = printable(text);
-  if (cell.find_first_of("=+-@\t\n") == 0) cell.insert(0, 1, '\'');
-  if (cell.find_first_of(",\"\n") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
-std::string json_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char letter : printable(text)) {
-    if (letter == '"' || letter == '\\' || letter == '\n' || letter == '\t') quoted += '\\';
-    quoted += letter == '\n' ? 'n' : letter == '\t' ? 't' : letter;
-  }
-  return quoted + '"';
-}
-
 Output::Output(const Folder& folder, std::string name)
     : name_(std::move(name)), file_(folder.new_file(name_, 0644)) {
   if (!file_) written_ = Failure(file_.error());

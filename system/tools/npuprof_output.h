@@ -7,6 +7,7 @@
 #include <string>
 
 #include "system/base/files.h"
+#include "system/base/text.h"
 
 namespace npurig::prof {
 
@@ -23,12 +24,6 @@ std::string rounded(double value);  // To three decimals, and written as a Durat
 
 // A moment for a table. A tab follows it, which keeps a spreadsheet from rounding it.
 std::string moment_cell(std::uint64_t ns);
-
-// Text from the input as one cell. Where a spreadsheet would see a formula, an apostrophe leads.
-std::string text_cell(std::string_view text);
-
-// Text from the input as a JSON string, with its quotes. Bytes that are not UTF-8 become \xNN.
-std::string json_string(std::string_view text);
 
 // A buffered file that gets its name only when it is closed. After a failure it drops all that it
 // is given, and close() returns the cause.

@@ -68,7 +68,7 @@ std::string as_json(const Job& job, const Slot& slot, const Measured& measured) 
   std::string json = fmt::format(
       R"({{"file": {}, "name": {}, "op": {}, "role": "{}", "index": {}, "dtype": "{}", )"
       R"("format": "{}", "shape": {})",
-      json_text(job.path.path), json_text(job.path.full_name), json_text(job.file.op_name),
+      json_string(job.path.path), json_string(job.path.full_name), json_string(job.file.op_name),
       slot.role, slot.index, info(type).name, format_name(slot.tensor->format),
       describe_shape(measured.shape));
   const Statistics found = measured.statistics.value_or(Statistics{});

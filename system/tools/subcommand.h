@@ -34,5 +34,6 @@ Subcommand inspect_subcommand();
 Subcommand convert_subcommand();
 Subcommand stats_subcommand();
 Subcommand watch_subcommand();
+Subcommand compare_subcommand();
 
 }  // namespace npurig::tools

@@ -1,103 +1,83 @@
 // npudump watch: one line for each tensor that meets a condition.
-#include <algorithm>
-#include <cmath>
 #include <cstdio>
+#include <map>
 
 #include "system/base/text.h"
-#include "system/debugger/debugger.h"
-#include "system/format/step_list.h"
-#include "system/tools/batch.h"
+#include "system/debugger/search.h"
+#include "system/tools/tensor_report.h"
 
 namespace npurig::tools {
 namespace {
 
 using debugger::Hit;
 
-std::string value_of(const Arguments& arguments, const char* name, const char* fallback) {
-  const auto found = arguments.find(name);
-  return found == arguments.end() ? fallback : found->second;
+Row row_of(const Hit& hit) {
+  Row values;
+  for (const debugger::Parameter& parameter : hit.parameters) {
+    if (parameter.actual_value) values.number(parameter.name, parameter.actual_value);
+  }
+  Row row;
+  row.tensor(hit.tensor, hit.path).text("condition", debugger::condition_name(hit.condition));
+  return row.number("error_code", hit.error_code).nested("values", values);
 }
 
-Result<debugger::Report> search(const Arguments& arguments) {
-  NPURIG_ASSIGN(const std::size_t threads, thread_count(arguments));
-  const Result<StepList> steps = StepList::parse(value_of(arguments, "--steps", ""));
-  if (!steps) return fail_in("--steps", steps.error());
-  const auto wanted = [&](std::uint32_t step) { return steps->contains(step); };
-  NPURIG_ASSIGN(auto session, debugger::Debugger::open(arguments.at("PATH"),
-                                                       {.threads = threads, .every_run = true}));
-  if (arguments.contains("--first")) {
-    if (arguments.contains("--when") || arguments.contains("--node")) {
-      return fail("--first takes neither --when nor --node");
+Result<> write_survey(const Arguments& arguments, const debugger::SurveyOptions& options,
+                      const debugger::Report& report, const std::string& summary) {
+  using Key = std::tuple<std::string_view, bool, std::uint32_t>;
+  std::map<Key, std::string> findings;
+  for (const Hit& hit : report.hits) {
+    std::string& text = findings[{hit.path, hit.tensor.is_output, hit.tensor.slot}];
+    text += (text.empty() ? "" : "; ") + describe_condition(hit);
+  }
+  NPURIG_ASSIGN(const debugger::Survey survey, debugger::survey(arguments.at("PATH"), options));
+  Row heading;
+  heading.text("title", arguments.at("PATH")).text("summary", summary).text("kind", "watch");
+  return write_page(arguments.at("--html"), heading, survey.tensors.size(), [&](std::size_t i) {
+    const debugger::Description& tensor = survey.tensors[i];
+    const auto found = findings.find({tensor.path, tensor.id.is_output, tensor.id.slot});
+    Row row;
+    row.tensor(tensor.id, tensor.path).description(&tensor);
+    return row.text("finding", found == findings.end() ? "" : found->second);
+  });
+}
+
+Result<int> watch(const Arguments& arguments) {
+  NPURIG_ASSIGN(const debugger::SurveyOptions options, survey_options(arguments));
+  const debugger::Search search{.conditions = value_of(arguments, "--when"),
+                                .first = arguments.contains("--first"),
+                                .selection = options.selection};
+  if (arguments.contains("--when")) {
+    const auto parsed = debugger::parse_conditions(search.conditions);
+    if (!parsed) return fail_in("--when", parsed.error());
+  }
+  if (search.first && (arguments.contains("--when") || arguments.contains("--node"))) {
+    return fail("--first takes neither --when nor --node");
+  }
+  NPURIG_ASSIGN(auto result, debugger::search(arguments.at("PATH"), search, options.threads));
+  const std::vector<Hit>& hits = result.hits;
+  if (wants_rows(arguments)) {
+    print_rows(arguments, hits.size(), [&](std::size_t i) { return row_of(hits[i]); }, row_of({}));
+  } else {
+    for (const Hit& hit : hits) {
+      const std::string lines = fmt::format("{}: {}\n  {}\n", describe(hit.tensor),
+                                            describe_condition(hit), printable(hit.path));
+      std::fputs(lines.c_str(), stdout);
     }
-    return session.first_non_finite(wanted);
   }
-  auto watchpoints = debugger::parse_conditions(value_of(arguments, "--when", "general_overflow"));
-  if (!watchpoints) return fail_in("--when", watchpoints.error());
-  const std::string node = value_of(arguments, "--node", "*");
-  std::uint32_t id = 0;
-  for (debugger::Watchpoint& watchpoint : *watchpoints) {
-    watchpoint.nodes = {{.name = node, .is_output = false}, {.name = node}};
-    NPURIG_TRY(session.add_watchpoint(id++, std::move(watchpoint)));
+  const std::string summary = fmt::format(
+      "{} in {}{}", count_of(hits.size(), "hit"), count_of(result.watched_tensors, "tensor"),
+      result.unjudged == 0 ? "" : fmt::format("; {} had no previous tensor", result.unjudged));
+  if (options.histograms) {
+    const Result<> written = write_survey(arguments, options, result, summary);
+    if (!written) result.errors.push_back(written.error().message);
   }
-  return session.check_all(wanted);
-}
-
-const char* role_of(const Hit& hit) { return hit.tensor.is_output ? "output" : "input"; }
-
-std::string as_text(const Hit& hit) {
-  const debugger::TensorId& id = hit.tensor;
-  std::string text = fmt::format(
-      "step {}, rank {}: {} {} {}: {}",
-      id.iteration == debugger::kInitIteration ? "init" : std::to_string(id.iteration), id.rank_id,
-      printable(id.node_name), role_of(hit), id.slot, debugger::condition_name(hit.condition));
-  for (const debugger::Parameter& parameter : hit.parameters) {
-    if (!parameter.hit) continue;
-    text += fmt::format(", {}{} against {}", parameter.name == "param" ? "" : parameter.name + ' ',
-                        *parameter.actual_value, parameter.value);
-  }
-  if (hit.error_code != 0) text += " cannot be judged, since the tensor holds NaN or Inf";
-  return fmt::format("{}\n  {}\n", text, printable(hit.path));
-}
-
-std::string as_json(const Hit& hit) {
-  std::string values;
-  for (const debugger::Parameter& parameter : hit.parameters) {
-    if (!parameter.actual_value) continue;
-    const double value = *parameter.actual_value;
-    values += fmt::format("{}{}: {}", values.empty() ? "" : ", ", json_text(parameter.name),
-                          std::isfinite(value) ? fmt::format("{}", value) : "null");
-  }
-  const debugger::TensorId& id = hit.tensor;
-  return fmt::format(R"({{"file": {}, "op": {}, "role": "{}", "index": {}, "step": {}, )"
-                     R"("rank": {}, "graph": {}, "condition": "{}", "error_code": {}, )"
-                     "\"values\": {{{}}}}}\n",
-                     json_text(hit.path), json_text(id.node_name), role_of(hit), id.slot,
-                     id.iteration, id.rank_id, id.graph_id, debugger::condition_name(hit.condition),
-                     hit.error_code, values);
+  return conclude(result.errors, summary, !hits.empty());
 }
 
 int run(const Arguments& arguments) {
   exit_on_lost_mapping();
-  Result<debugger::Report> report = search(arguments);
-  if (!report) return refuse(report.error());
-  // The first step never has a previous tensor, so that is no failure. NaN and Inf are one.
-  const std::size_t unjudged = std::erase_if(report->hits, [](const Hit& hit) {
-    return hit.error_code == debugger::kNoPrevious || hit.error_code == debugger::kNoHistory;
-  });
-  for (const Hit& hit : report->hits) {
-    const std::string line = arguments.contains("--json") ? as_json(hit) : as_text(hit);
-    std::fwrite(line.data(), 1, line.size(), stdout);
-  }
-  if (std::fflush(stdout) != 0) report->errors.emplace_back("cannot write to standard output");
-  for (const std::string& error : report->errors) fmt::print(stderr, "npudump: {}\n", error);
-  // A gate that looked at nothing must not pass.
-  if (report->watched_tensors == 0 && report->errors.empty()) {
-    return refuse({.message = printable(arguments.at("PATH")) + ": it holds no tensor to watch"});
-  }
-  fmt::print(stderr, "npudump: {} in {}{}\n", count_of(report->hits.size(), "hit"),
-             count_of(report->watched_tensors, "tensor"),
-             unjudged == 0 ? "" : fmt::format("; {} had no previous tensor", unjudged));
-  return report->hits.empty() && report->errors.empty() ? 0 : kBadFile;
+  const Result<int> status = watch(arguments);
+  return status ? *status : refuse(status.error());
 }
 
 }  // namespace
@@ -106,16 +86,13 @@ Subcommand watch_subcommand() {
   return {
       .name = "watch",
       .summary = "List the tensors that meet a condition, and exit with 1 if any does",
-      .options =
+      .options = with_report_options(
           {path_option(),
            {.name = "--when", .value_name = "LIST", .help = "Conditions (default: any NaN or Inf)"},
-           {.name = "--node", .value_name = "NAME", .help = "Watch this op alone"},
-           {.name = "--steps", .value_name = "LIST", .help = "Watch these steps, as in 0|5|10-20"},
            {.name = "--first",
-            .help = "Name the earliest op that turns finite inputs into NaN or Inf"},
-           {.name = "--json", .help = "Print one JSON object a line instead of text"},
-           jobs_option()},
-      .examples = {"npudump watch dump --first", "npudump watch dump --when has_nan,max_gt=1e4"},
+            .help = "Name the earliest op that turns finite inputs into NaN or Inf"}}),
+      .examples = {"npudump watch dump --first",
+                   "npudump watch dump --when has_nan,max_gt=1e4 --html report.html"},
       .run = run};
 }
 

@@ -11,7 +11,7 @@
 #include "system/tensor/elements.h"
 #include "system/tensor/npy.h"
 #include "tests/support/checks.h"
-#include "tests/support/command.h"
+#include "tests/system/debugger/dump_fixture.h"
 
 namespace npurig::debugger {
 namespace {
@@ -21,7 +21,6 @@ using test::must;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using Floats = std::vector<float>;
 
 // In the terms of MindSpore, which has sentinels for what is absent. The cases are all float32.
 json as_upstream(const std::optional<TensorFacts>& answer) {
@@ -119,65 +118,6 @@ TEST(DebuggerUpstream, GivesTheAnswersOfMindSporesTests) {
   }
 }
 
-class DebuggerTest : public testing::Test {
- protected:
-  template <class T = float>
-  void npy(const std::string& path, const std::vector<T>& values,
-           DataType type = DataType::kFloat32) {
-    NewFile file = must(scratch_.open().new_file(path));
-    must(write_npy({type, Shape{std::ssize(values)}, std::as_bytes(std::span(values))}, file));
-    must(file.commit());
-  }
-
-  static std::string at(int iteration, const char* node, int slot = 0, int time = 1) {
-    return fmt::format("rank_0/Net/0/{}/Op.{}.0.0.{}.output.{}.ND.npy", iteration, node, time,
-                       slot);
-  }
-
-  void raw(const std::string& path, const char* op, float input, float output) {
-    const dump::TensorEntry entry{.type = DataType::kFloat32, .shape = {1}, .size_bytes = 4};
-    NewFile file = must(scratch_.open().new_file(path));
-    must(dump::write_file(
-        must(dump::encode_header({.op_name = op, .inputs = {entry}, .outputs = {entry}})),
-        std::array{object_bytes(input), object_bytes(output)}, file));
-    must(file.commit());
-  }
-
-  void raw(const std::string& path, const dump::TensorEntry& output, ByteView data) {
-    NewFile file = must(scratch_.open().new_file(path));
-    must(dump::write_file(must(dump::encode_header({.op_name = "a", .outputs = {output}})),
-                          std::array{data}, file));
-    must(file.commit());
-  }
-
-  // "<node>:<slot>", then any values and error code.
-  std::vector<std::string> hits(const char* conditions, std::uint32_t iteration = 0,
-                                const char* node = "*") {
-    Debugger debugger = must(Debugger::open(scratch_.path(), {.memory_limit_mib = 1}));
-    Watchpoint watchpoint = must(parse_conditions(conditions))[0];
-    watchpoint.nodes = {{.name = node}};
-    must(debugger.add_watchpoint(0, watchpoint));
-    Report report = must(debugger.check(iteration));
-    EXPECT_EQ(debugger.progress(), 100);
-    for (const Hit& hit : report.hits) {
-      std::string text = fmt::format("{}:{}", hit.tensor.node_name, hit.tensor.slot);
-      for (const Parameter& p : hit.parameters) {
-        if (p.hit) text += fmt::format(" {:.6g}", *p.actual_value);
-      }
-      report.errors.push_back(hit.error_code == 0 ? text
-                                                  : fmt::format("{} !{}", text, hit.error_code));
-    }
-    return report.errors;
-  }
-
-  test::Outcome watch(std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), {test::built("bin/npudump"), "watch", scratch_.path()});
-    return test::Command(arguments).finish();
-  }
-
-  test::ScratchFolder scratch_;
-};
-
 TEST_F(DebuggerTest, EachQuantityHasItsValue) {
   npy(at(0, "a"), {-2, 0, 2, 4});
   npy(at(1, "a"), {-4, 0, 2, 6});
@@ -216,49 +156,6 @@ TEST_F(DebuggerTest, ThePreviousIterationComesFromTheHistory) {
   scratch_.write("rank_0/execution_order/ms_global_execution_order_graph_0.csv", "0\n5\n");
   EXPECT_THAT(hits("not_changed", 5), ElementsAre("a:0", "b:0 !4"));
   EXPECT_THAT(hits("not_changed", 0), ElementsAre("a:0 !4", "b:0 !5"));
-}
-
-TEST_F(DebuggerTest, NamesMatchWholeAndTheNewestFileWins) {
-  npy(at(0, "A-op1", 1, 999), {1});
-  npy(at(0, "A-op1", 1, 1000), {2});
-  npy(at(0, "A-op1", 10, 2000), {3});
-  npy(at(0, "A-op12", 1, 3000), {4});
-  EXPECT_THAT(hits("max_gt=0", 0, "X/A-op1"), ElementsAre("X/A-op1:1 2", "X/A-op1:10 3"));
-  const auto answers =
-      must(Debugger::open(scratch_.path())).read_statistics({{TensorId{"A-op1", 1}}});
-  EXPECT_EQ(answers[0].value().value().statistics->max, 2);
-}
-
-TEST_F(DebuggerTest, QuantitiesEqualThoseOfAPlainLoopForEveryType) {
-  std::uint32_t step = 0;
-  for (const DataTypeInfo& type : data_types()) {
-    if (type.kind == TypeKind::kOpaque) continue;
-    SCOPED_TRACE(type.name);
-    const std::int64_t elements = 16'384 + 2049 + ++step;  // More than a piece, with a ragged tail.
-    Bytes data(elements * type.bits / 8);
-    fill_random(type.type, step, data.span());
-    raw(fmt::format("0/a/0/{}/a.1700000000000000", step),
-        {.type = type.type, .shape = {elements}, .size_bytes = data.size()}, data.view());
-    std::vector<double> values;
-    for (std::size_t i = 0; i < data.size(); i += number_bytes(type.type)) {
-      values.push_back(load_number(type.type, data.data() + i));
-    }
-    const auto mean_of = [&](auto term) {
-      long double sum = 0;
-      for (const double x : values) sum += term(x);
-      return static_cast<double>(sum / values.size());
-    };
-    const auto count = static_cast<double>(values.size());
-    const double mean = mean_of([](double x) { return x; });
-    const double variance = mean_of([&](double x) { return (x - mean) * (x - mean); });
-    for (const auto& [condition, value] :
-         {std::pair("too_large=-1", mean_of([](double x) { return std::abs(x); })),
-          {"sd_gt=-1", std::sqrt(variance * count / (count - 1))},
-          {"range:range_end_inclusive=1:range_percentage_gt=-1",
-           mean_of([](double x) { return x <= 1 ? 100 : 0; })}}) {
-      EXPECT_THAT(hits(condition, step), ElementsAre(fmt::format("a:0 {:.6g}", value)));
-    }
-  }
 }
 
 TEST_F(DebuggerTest, ABigEndianFortranFileOfSeveralPiecesComesInCOrder) {
@@ -300,11 +197,6 @@ TEST_F(DebuggerTest, AnOverflowFileNamesItsOpByItsPayload) {
   EXPECT_THAT(hits("is_overflow"), ElementsAre("a:0"));
 }
 
-TEST_F(DebuggerTest, IntegersCompareExactly) {
-  npy<std::int64_t>(at(0, "a"), {(1LL << 53) + 1}, DataType::kInt64);
-  EXPECT_THAT(hits("max_gt=9007199254740992"), ElementsAre("a:0 9.0072e+15"));
-}
-
 TEST_F(DebuggerTest, ATensorAboveTheLimitIsCheckedButNotCopied) {
   Floats values(1'200'003, 1);
   npy(at(0, "a"), values);
@@ -324,6 +216,27 @@ TEST_F(DebuggerTest, ABadFileIsNamedAndTheCheckGoesOn) {
   EXPECT_THAT(hits("has_inf"), ElementsAre(HasSubstr(at(0, "a")), "b:0"));
 }
 
+TEST_F(DebuggerTest, InitIsCheckedOnlyForItsOwnCondition) {
+  npy("rank_0/Net/0/init/Parameter.fc.bias.0.0.1.output.0.ND.npy", {0, 0, 0, 5});
+  npy(at(0, "fc.bias"), {0, 0, 0, 0});
+  EXPECT_THAT(hits("init=75:max_gt=4", kInitIteration), ElementsAre("fc.bias:0 75 5"));
+  EXPECT_THAT(hits("init=75", 0), IsEmpty());
+  EXPECT_THAT(hits("max_gt=1", kInitIteration), IsEmpty());
+}
+
+TEST_F(DebuggerTest, ATensorWithoutNumbersIsReportedOnlyOnRequest) {
+  npy(at(0, "a"), {});
+  Debugger debugger = watching("has_nan", {{}});
+  EXPECT_THAT(must(debugger.check(0)).hits, IsEmpty());
+  EXPECT_EQ(must(debugger.check(0, true)).hits.at(0).error_code, kNoValue);
+}
+
+TEST_F(DebuggerTest, ReadsMindSporesBfloat16) {
+  scratch_.write(at(0, "a"), npy_file(1, "<h2", false, "(2,)", std::string("\xC0\x3F\x80\xFF", 4)));
+  EXPECT_EQ(statistics_of("a").max, 1.5);
+  EXPECT_EQ(statistics_of("a").negative_infinity, 1U);
+}
+
 TEST_F(DebuggerTest, OpensUdfOpAndTdtTrees) {
   raw("udf/0/my_fn/0/3/my_fn.1700000000000001", "my.fn", 1, NAN);
   raw("op/20240101000000/0/net/1/3/Add.s_my_add.4.2.1700000000000002", "s/my_add", 1, NAN);
@@ -333,23 +246,6 @@ TEST_F(DebuggerTest, OpensUdfOpAndTdtTrees) {
   EXPECT_THAT(hits("has_nan", 3, "my_add"), ElementsAre("my_add:0"));
   EXPECT_THAT(hits("has_nan", 3, "add"), IsEmpty());
   EXPECT_THAT(hits("has_nan", 2), IsEmpty());
-}
-
-TEST_F(DebuggerTest, WatchGatesOnHitsAndFirstNamesTheCause) {
-  EXPECT_EQ(watch({}).status, 2);
-  raw("20240101000000/0/net/1/0/Op.mask.1.2.10", "mask", INFINITY, INFINITY);
-  raw("20240101000000/0/net/1/0/Op.div.2.2.20", "d\"v", 0, NAN);
-  raw("20240101000000/0/net/1/0/Op.add.3.2.30", "add", NAN, NAN);
-  raw("20240101000000/0/net/1/1/Op.add.3.2.40", "add", 1, 2);
-  const test::Outcome first = watch({"--first", "--json"});
-  EXPECT_EQ(first.status, 1);
-  EXPECT_EQ(json::parse(first.out)["op"], "d\"v");
-  EXPECT_EQ(watch({}).err, "npudump: 5 hits in 8 tensors\n");
-  EXPECT_EQ(watch({"--steps", "1"}).status, 0);
-  EXPECT_THAT(watch({"--steps", "1", "--when", "max_gt=1"}).out,
-              HasSubstr("step 1, rank 0: add output 0: max_gt, 2 against 1\n"));
-  EXPECT_THAT(watch({"--when", "too_large:max_gtt=1"}).err, HasSubstr("did you mean"));
-  EXPECT_EQ(watch({"--when", "max_gt"}).status, 2);
 }
 
 }  // namespace

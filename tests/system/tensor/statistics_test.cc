@@ -1,10 +1,9 @@
 #include "system/tensor/statistics.h"
 
-#include <hwy/targets.h>
-
 #include <cmath>
 
 #include "system/tensor/elements.h"
+#include "system/tensor/statistics_kernel.h"
 #include "tests/support/checks.h"
 
 namespace npurig::test {
@@ -12,13 +11,12 @@ namespace {
 
 // Runs `check` with each instruction set that this processor has.
 void on_each_target(const std::function<void()>& check) {
-  for (std::int64_t rest = hwy::SupportedTargets(); rest != 0; rest &= rest - 1) {
-    if ((rest & -rest & (HWY_SSSE3 | HWY_SSE4)) != 0) continue;  // As the portable one.
-    hwy::SetSupportedTargetsForTest(rest);
-    SCOPED_TRACE(hwy::TargetName(rest & -rest));
+  for (const statistics::Kernel& kernel : statistics::supported_kernels()) {
+    statistics::kernel() = &kernel;
+    SCOPED_TRACE(kernel.name);
     check();
   }
-  hwy::SetSupportedTargetsForTest(0);
+  statistics::kernel() = statistics::supported_kernels().data();
 }
 
 Statistics measure(DataType type, ByteView data, std::size_t piece_bytes = SIZE_MAX) {

@@ -1,0 +1,1 @@
+"""Not MindSpore: only its offline debugger, as npurig implements it."""

@@ -1,0 +1,1 @@
+"""The package from which MindInsight imports the offline debugger."""
