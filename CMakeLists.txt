@@ -16,6 +16,13 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(NPURIG_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(NPURIG_CANN_DIR ${PROJECT_BINARY_DIR}/cann)
+set(NPURIG_LAB_DIR ${PROJECT_BINARY_DIR}/lab)
+# The vendor's libraries that reach a device, and the part of the function table that each exports.
+set(NPURIG_DROP_INS ascend_hal runtime acl_rt ascendcl acl_tdt_channel acl_tdt_queue ascend_dump
+                    msprofiler profapi)
+list(TRANSFORM NPURIG_DROP_INS REPLACE ascendcl acl_rt OUTPUT_VARIABLE NPURIG_DROP_IN_TABLES)
+# These need no device, and so no core library.
+set(NPURIG_SUPPORT_LIBRARIES c_sec unified_dlog mmpa)
 
 # Designated initializers leave out the fields that keep their defaults.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
@@ -49,6 +56,8 @@ add_subdirectory(proto)
 add_subdirectory(system)
 add_subdirectory(emulator)
 add_subdirectory(scenarios)
+include(cmake/npurig_scenarios.cmake)
+include(cmake/package.cmake)
 
 # Parsing the standard library is half of the compile time of a typical file, so it is done once.
 file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
@@ -57,7 +66,7 @@ target_link_libraries(npurig_precompiled PRIVATE fmt::fmt tl::expected Threads::
 target_precompile_headers(npurig_precompiled PRIVATE
   <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>
   <optional> <span> <string> <thread> <vector> <fmt/core.h> <tl/expected.hpp>)
-foreach(library base tensor format driver tdt dump profiling device aicpu core)
+foreach(library base tensor format driver tdt dump profiling device aicpu core calls lab_tree)
   target_precompile_headers(npurig_${library} REUSE_FROM npurig_precompiled)
 endforeach()
 

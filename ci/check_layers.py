@@ -19,8 +19,12 @@ LAYERS: list[tuple[str, ...]] = [
     ("emulator/aicpu",),
     ("emulator/daemon",),
     ("emulator/lib",),
+    ("scenarios/calls",),
+    ("scenarios/lab",),
     ("scenarios/engine",),
+    ("scenarios/search", "scenarios/replay"),
     ("scenarios/cli",),
+    ("scenarios/gtest",),
     ("fuzz",),
     ("tests",),
 ]

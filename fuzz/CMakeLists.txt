@@ -4,13 +4,16 @@ function(npurig_add_fuzzer name)
   add_executable(${name}_fuzzer ${name}_fuzzer.cc)
   target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  # Those that start a machine find npurigd beside themselves.
+  set_target_properties(${name}_fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${NPURIG_BIN_DIR})
   set(found ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
   file(MAKE_DIRECTORY ${found})
   add_test(NAME Fuzz.${name}
-           COMMAND ${name}_fuzzer -seed=1 -runs=20000 ${found}
+           COMMAND ${name}_fuzzer -seed=1 -runs=${runs} ${found}
                    ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
 endfunction()
 
+set(runs 20000)
 npurig_add_fuzzer(npy npurig_tensor)
 npurig_add_fuzzer(debugger_text npurig_debugger)
 npurig_add_fuzzer(dump_file npurig_dump_file)
@@ -26,3 +29,13 @@ npurig_add_fuzzer(step_list npurig_step_list)
 npurig_add_fuzzer(tdt_entry npurig_tdt)
 npurig_add_fuzzer(scenario npurig_script)
 npurig_add_fuzzer(dump_config npurig_dump_config)
+npurig_add_fuzzer(symbols npurig_lab_tree)
+npurig_add_fuzzer(call_log npurig_replay)
+npurig_add_fuzzer(trace npurig_replay)
+
+# Each input of these gets a machine of its own.
+set(runs 100)
+npurig_add_fuzzer(abi_calls npurig_engine npurig_core)
+npurig_add_fuzzer(plan npurig_search)
+add_dependencies(abi_calls_fuzzer npurigd npurig_cann)
+add_dependencies(plan_fuzzer npurigd npurig_cann)

@@ -1,6 +1,7 @@
 # Includes are written from the top of the repository, and vendor headers by their vendor path.
 add_library(npurig_abi STATIC abi/functions.cc abi/layout_assertions.cc)
-target_include_directories(npurig_abi PUBLIC ${PROJECT_SOURCE_DIR} abi/include)
+target_include_directories(npurig_abi PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+                           $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/abi/include>)
 
 # Compiles proto/NAME.proto, for each name, into one library. The file may be a generated one.
 function(npurig_add_schema target runtime)
@@ -18,7 +19,7 @@ function(npurig_add_schema target runtime)
     list(APPEND sources ${name}.pb.cc)
   endforeach()
   add_library(${target} STATIC ${sources})
-  target_include_directories(${target} SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+  target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}>)
   target_compile_options(${target} PRIVATE -w)
   target_link_libraries(${target} PUBLIC ${runtime})
 endfunction()

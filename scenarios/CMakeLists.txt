@@ -1,2 +1,7 @@
+add_subdirectory(calls)
+add_subdirectory(lab)
 add_subdirectory(engine)
+add_subdirectory(search)
+add_subdirectory(replay)
 add_subdirectory(cli)
+add_subdirectory(gtest)

@@ -30,3 +30,10 @@ add_subdirectory(system)
 add_subdirectory(emulator)
 add_subdirectory(scenarios)
 add_subdirectory(bench)
+
+if(NOT NPURIG_SANITIZE)
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+  add_test(NAME Docs.Examples
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/examples_test.py
+                   ${PROJECT_BINARY_DIR})
+endif()

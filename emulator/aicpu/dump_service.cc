@@ -20,6 +20,7 @@ using device::Txn;
 struct Parties {
   Ref sender;
   Ref host;
+  std::uint32_t device = 0;
   bool sender_is_actor = false;
 };
 
@@ -32,6 +33,7 @@ Result<> send_dump(Caller& caller, Workshop& workshop, const Parties& parties,
   const std::uint64_t header_bytes = request.header.size();
   OutgoingFile file{.path = request.path,
                     .pieces = {object_bytes(header_bytes), bytes_of(request.header)},
+                    .device = parties.device,
                     .is_from_actor = parties.sender_is_actor};
   std::deque<Pin> pins;
   for (std::size_t i = 0; i < request.extents.size(); ++i) {
@@ -53,7 +55,7 @@ void handle(Caller& caller, Workshop& workshop, const device::ReceivedEvent& req
     return report_ignored(caller, request,
                           fmt::format("its message has {} bytes, not 48", event.priv.msg_len));
   }
-  Parties parties{.sender = request.sender};
+  Parties parties{.sender = request.sender, .device = request.device};
   {
     const Txn txn(caller);
     const auto& processes = txn.state().processes;

@@ -2,6 +2,8 @@
 
 #include "emulator/aicpu/get_next.h"
 #include "emulator/aicpu/script_tensors.h"
+#include "emulator/device/call.h"
+#include "emulator/device/faults.h"
 #include "emulator/device/findings.h"
 #include "emulator/device/profile_link.h"
 #include "emulator/device/streams.h"
@@ -31,11 +33,20 @@ Result<> ModelPlayer::play(std::uint64_t model, std::uint64_t steps) {
     for (int index = 0; index < script.op_size(); ++index) {
       const device_script::Op& op = script.op(index);
       const device::Nanos began = place_.caller.rig.now();
+      const device::Scope scope{
+          .device = place_.device, .channel = op.channel(), .about = op.name()};
+      if (const int code = strike(place_.caller, device::Point::kOp, scope).code()) {
+        return Failure(Error{fmt::format("the op {} failed", quote(op.name())), code});
+      }
+      device::TraceRecord& record =
+          trace_point(place_.caller, device::Point::kOp,
+                      {static_cast<std::int64_t>(model), index, static_cast<std::int64_t>(step)});
       if (!op.channel().empty()) {
         NPURIG_TRY(get_next(place_, op, batches_taken_[&op]));
         ++batches_taken_[&op];
       }
       NPURIG_TRY(take_time(op));
+      record.end = place_.caller.rig.now();
       profile(script, index, step, began);
       NPURIG_TRY(dump_.dump(script, index, step));
     }

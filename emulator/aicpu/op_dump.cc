@@ -75,7 +75,9 @@ Result<> send_dump_file(const StreamPlace& place, const std::string& path,
                         const dump::Header& header, std::span<const ByteView> payloads) {
   NPURIG_ASSIGN(const std::string encoded, dump::encode_header(header));
   const std::uint64_t header_bytes = encoded.size();
-  OutgoingFile file{.path = path, .pieces = {object_bytes(header_bytes), bytes_of(encoded)}};
+  OutgoingFile file{.path = path,
+                    .pieces = {object_bytes(header_bytes), bytes_of(encoded)},
+                    .device = place.device};
   file.pieces.insert(file.pieces.end(), payloads.begin(), payloads.end());
   return place.workshop.deliver(place.caller, place.host, file);
 }
@@ -145,8 +147,9 @@ Result<> OpDump::send_files(const Model& model, int index, std::uint64_t step) {
                                        file_name_part(op.name()), ending);
   if (config_.statistics) {
     const std::string table = statistics_table(tensors, config_.chosen_statistics);
-    return place_.workshop.deliver(place_.caller, place_.host,
-                                   {.path = path + ".csv", .pieces = {bytes_of(table)}});
+    return place_.workshop.deliver(
+        place_.caller, place_.host,
+        {.path = path + ".csv", .pieces = {bytes_of(table)}, .device = place_.device});
   }
   dump::Header header{.op_name = op.name(), .time_us = time_us};
   std::vector<ByteView> payloads;

@@ -4,13 +4,22 @@
 
 #include "acl/acl_dump.h"
 #include "emulator/device/dump_link.h"
+#include "emulator/device/faults.h"
 #include "proto/device_script.pb.h"
 #include "system/format/dump_folder.h"
 
 namespace npurig::aicpu {
 
+namespace {
+
+thread_local device::Caller* writer = nullptr;
+
+}  // namespace
+
 Workshop::Workshop(Folder actor_files, Descriptor script)
-    : actor_files_(std::move(actor_files)), script_file_(std::move(script)) {}
+    : actor_files_(std::move(actor_files)), script_file_(std::move(script)) {
+  device::apply_rules_to_files([] { return writer; });
+}
 
 Workshop::~Workshop() = default;
 
@@ -23,14 +32,30 @@ const device_script::Model& Workshop::model(std::uint64_t index) {
   return script_->model().at(static_cast<int>(index));
 }
 
-Result<> Workshop::deliver(device::Caller& caller, device::Ref host, const OutgoingFile& file) {
+Result<> Workshop::deliver(device::Caller& caller, device::Ref host, OutgoingFile file) {
   if (file.path.size() >= ACL_DUMP_MAX_FILE_PATH_LENGTH)
     return fail("the path has {} bytes", file.path.size());
   device::DumpTransfer transfer(caller, host);
   if (!transfer.setting())
     return fail("the host process receives no dumps; it must call aclmdlInitDump first");
-  if (transfer.goes_to_callback()) return transfer.send_chunks(file.path, file.pieces);
-  return write(file, transfer.setting()->working_folder);
+  const device::Faults faults =
+      strike(caller, device::Point::kDumpFile, {.device = file.device, .about = file.path});
+  if (faults.with(device::kDrop) != nullptr) return {};
+  std::string spoiled;
+  if (faults.with(device::kCorrupt) != nullptr) {
+    for (const ByteView piece : file.pieces) spoiled += text_of(piece);
+    spoiled.resize(faults.corrupt(std::as_writable_bytes(std::span(spoiled))));
+    file.pieces = {bytes_of(spoiled)};
+  }
+  if (const device::FaultRule* rule = faults.with(device::kRename)) {
+    file.path.replace(file.path.rfind('/') + 1, std::string::npos, rule->new_name.view());
+  }
+  if (!transfer.goes_to_callback()) {
+    writer = &caller;
+    return write(file, transfer.setting()->working_folder);
+  }
+  const device::FaultRule* split = faults.with(device::kSplit);
+  return transfer.send_chunks(file.path, file.pieces, split == nullptr ? 0 : split->split_bytes);
 }
 
 Result<> Workshop::write(const OutgoingFile& file, const std::string& working_folder) {

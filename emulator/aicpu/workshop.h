@@ -21,6 +21,7 @@ namespace npurig::aicpu {
 struct OutgoingFile {
   std::string path;
   std::vector<ByteView> pieces;
+  std::uint32_t device = 0;
   bool is_from_actor = false;  // Then it may only lie below the run's output folder.
 };
 
@@ -34,7 +35,7 @@ class Workshop {
   [[nodiscard]] const device_script::Model& model(std::uint64_t index);
 
   // Writes the file whole, or gives it to the host's callback.
-  Result<> deliver(device::Caller& caller, device::Ref host, const OutgoingFile& file);
+  Result<> deliver(device::Caller& caller, device::Ref host, OutgoingFile file);
 
   // Waits for a file that is being written, and lets no other begin.
   void stop_writing();

@@ -1,7 +1,7 @@
 find_package(Boost REQUIRED)
 
 add_library(npurig_device STATIC
-  blocks.cc call.cc client_queues.cc dump_link.cc events.cc findings.cc link.cc local_queues.cc
+  blocks.cc call.cc client_queues.cc dump_link.cc events.cc faults.cc findings.cc link.cc local_queues.cc
   mbuf_records.cc mbufs.cc memory.cc memory_groups.cc pools.cc processes.cc profile_link.cc queue_queries.cc
   queues.cc rig.cc routes.cc streams.cc subscriptions.cc sync_events.cc tasks.cc txn.cc)
 target_link_libraries(npurig_device PUBLIC npurig_abi npurig_base PRIVATE Boost::headers)

@@ -6,7 +6,9 @@
 #include <bit>
 #include <span>
 
+#include "emulator/device/faults.h"
 #include "emulator/device/findings.h"
+#include "emulator/device/mix.h"
 #include "emulator/device/tables.h"
 
 // NOLINTBEGIN(readability-identifier-naming): AddressSanitizer's, and null in a process without it.
@@ -148,6 +150,20 @@ void check_unwritten(Txn& txn, const Block& block) {
   fill(watched, kFreedByte);
 }
 
+void trace_use(const Txn& txn, Index budget) {
+  TraceRecord* record = txn.caller().newest_record;
+  if (record == nullptr) return;
+  record->budget = budget;
+  record->budget_bytes = txn.state().budgets[budget].used_bytes;
+}
+
+Scope scope_of(const State& state, Index budget) {
+  for (std::uint32_t device = 0; device < state.settings.device_count; ++device) {
+    if (state.devices[device].memory == budget) return {.device = device};
+  }
+  return {};
+}
+
 }  // namespace
 
 Index open_budget(Txn& txn, std::uint64_t limit_bytes, Index parent) {
@@ -192,12 +208,17 @@ Index allocate_block(Txn& txn, const BlockRequest& request) {
   if (request.budget == 0 || size > kArenaBytes || size > budget.limit_bytes - budget.used_bytes) {
     return 0;
   }
+  const Faults faults = has_rule(state, Point::kAllocation)
+                            ? strike(txn, Point::kAllocation, scope_of(state, request.budget))
+                            : Faults();
+  if (faults && faults.with(kExhaust) != nullptr) return 0;
   const std::uint64_t lead = request.guarded ? kGuardBytes : 0;
   const std::uint64_t slack = std::max(request.alignment, 64U) - 64;
   const Index index = find_block(txn, class_of(lead + slack + size + lead));
   if (index == 0) return 0;
 
   txn.add(budget.used_bytes, size);
+  trace_use(txn, request.budget);
   Block& block = state.blocks[index];
   txn.set(block.references, 1);
   block.payload_offset.initialize(round_up(block.offset + lead, request.alignment));
@@ -209,6 +230,9 @@ Index allocate_block(Txn& txn, const BlockRequest& request) {
   if (request.guarded) block.allocator.initialize(state.processes.ref(txn.caller().process));
   if (request.guarded) {
     for (const std::span<std::byte> guard : guards_of(txn.rig(), block)) fill(guard, kGuardByte);
+  }
+  if (faults && faults.with(kDirty) != nullptr) {
+    fill(payload_of(txn.rig(), block), static_cast<std::byte>(mix(state.settings.seed, size) | 1));
   }
   return index;
 }
@@ -229,6 +253,7 @@ void release_block(Txn& txn, Index block, Pages pages) {
   txn.subtract(record.references, 1);
   if (record.references != 0) return;
   refund(txn, record.budget, record.size_bytes);
+  trace_use(txn, record.budget);
   if (!record.guarded || pages == Pages::kTrimmed) return push_free_block(txn, block, pages);
   fill(watched_part(txn.rig(), record), kFreedByte);
   push_back(txn, state.blocks, state.quarantine, block);

@@ -2,9 +2,11 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#include <algorithm>
 
 #include <span>
 
+#include "emulator/device/faults.h"
 #include "emulator/device/mix.h"
 #include "emulator/device/tasks.h"
 
@@ -27,11 +29,14 @@ TraceRecord& append(Caller& caller, TraceRecord record) {
   record.end = record.begin;
   if (state.settings.lockstep) {
     record.order = ++state.trace_order;
-    digest(state, {state.tasks[caller.task].number, static_cast<std::int64_t>(record.function),
+    digest(state, {state.tasks[caller.task].number,
+                   static_cast<std::int64_t>(record.function) +
+                       (static_cast<std::int64_t>(record.point) << 16),
                    record.values[0], record.values[1], record.values[2], record.begin.count()});
   }
   TraceRecord& stored = ring.records[written % kTraceRecordsPerTask];
   stored = record;
+  caller.newest_record = &stored;
   ring.written.store(written + 1, std::memory_order_release);
   return stored;
 }
@@ -41,8 +46,8 @@ TraceRecord& append(Caller& caller, TraceRecord record) {
 void Call::begin(abi::Reach reach) {
   try {
     if (reach == abi::Reach::kShared) yield(caller_);
-    if (reach != abi::Reach::kLocal) open_record();
-    if (has_fault_rule()) apply_fault_rules();
+    if (reach >= abi::Reach::kForwards) open_record();
+    if (has_fault_rule()) apply_fault_rules(reach);
   } catch (...) {
     --caller_.depth;  // The destructor does not run.
     throw;
@@ -57,29 +62,56 @@ void Call::open_record() {
                               .depth = static_cast<std::uint8_t>(caller_.depth - 1)});
 }
 
-void Call::apply_fault_rules() {
-  State& state = caller_.rig.state();
-  const std::string_view actor = state.tasks[caller_.task].actor.view();
-  const bool is_service = state.processes[caller_.process].role == Role::kDaemon;
-  Nanos stall{};
-  for (FaultRule& rule : std::span(state.fault_rules.data(), state.fault_rule_count)) {
-    if (rule.function != function_) continue;
-    // The services make calls of their own, which a rule counts only if it names them.
-    if (rule.actor.view().empty() ? is_service : rule.actor.view() != actor) continue;
-    const std::uint64_t count = ++rule.calls;
-    if (rule.nth != 0 && count != rule.nth) continue;
-    // Of two rules that fail one call, the first does.
-    if (rule.code != 0 && injected_code_ != 0) continue;
-    ++rule.firings;
-    stall += rule.stall;
-    if (rule.code != 0) injected_code_ = rule.code;
+Scope Call::scope() const {
+  Scope scope;
+  std::optional<std::uint32_t> queue;
+  const std::vector<std::string_view> names = abi::parameter_names(abi::info(function_));
+  for (std::size_t position = 0, next = 0; position < names.size(); ++position) {
+    if ((values_.positions >> position & 1) == 0) continue;
+    const auto value = static_cast<std::uint32_t>(values_.values[next++]);
+    if (names[position] == "device") scope.device = value;
+    if (names[position] == "qid") queue = value;
   }
-  if (injected_code_ == 0 && stall == Nanos{}) return;
-  if (record_ == nullptr) open_record();
-  if (injected_code_ != 0) record_->flags |= TraceRecord::kInjected;
-  if (stall != Nanos{}) {
-    record_->flags |= TraceRecord::kStalled;
-    sleep_until(caller_, caller_.rig.now() + stall, "the end of an injected stall");
+  if (function_ == abi::Function::acltdtCreateChannelWithCapacity && values_.text != nullptr) {
+    scope.channel = values_.text;
+  }
+  if (caller_.complete_scope != nullptr) caller_.complete_scope(caller_, values_.channel, scope);
+  if (queue && scope.device && *scope.device < kMaxDevices && *queue < 2 * kQueuesPerDevice) {
+    const Txn txn(caller_);
+    scope.queue = txn.state().devices[*scope.device].queues[*queue];
+  }
+  return scope;
+}
+
+void Call::apply_fault_rules(abi::Reach reach) {
+  State& state = caller_.rig.state();
+  const bool is_service = state.processes[caller_.process].role == Role::kDaemon;
+  if (state.settings.counts_calls && !is_service) {
+    CallCount& count = state.call_counts[site_of(function_)];
+    ++count.all;
+    if (caller_.depth == 1) count.was_outermost = true;
+  }
+  const Site site = site_of(function_);
+  const std::span rules(state.fault_rules.data(), state.fault_rule_count);
+  const bool needs_scope =
+      state.lost_devices != 0 || std::ranges::any_of(rules, [&](const FaultRule& rule) {
+        return rule.site == site && (rule.devices != 0 || !rule.channel.view().empty() ||
+                                     (rule.effects & (kLoseQueue | kLoseDevice)) != 0);
+      });
+  const Scope where = needs_scope ? scope() : Scope();
+  if (const Faults faults = Faults::match(caller_, site, where)) {
+    if (record_ == nullptr) open_record();
+    injected_code_ = faults.code();
+    Txn txn(caller_);
+    faults.carry_out(txn, where, *record_);
+  }
+  // What is held on a lost device can still be given back.
+  const abi::FunctionInfo& function = abi::info(function_);
+  if (injected_code_ == 0 && reach == abi::Reach::kShared && !is_service && where.device &&
+      (state.lost_devices >> (*where.device % kMaxDevices) & 1) != 0 && !abi::releases(function)) {
+    injected_code_ = abi::is_driver_function(function.name) ? DRV_ERROR_INNER_ERR
+                                                            : ACL_ERROR_RT_DRV_INTERNAL_ERROR;
+    record_->flags |= TraceRecord::kInjected;
   }
 }
 
@@ -99,6 +131,35 @@ void Call::end(int result) {
 void trace_step(Caller& caller, int line) {
   // The line is left out of the digest, which a comment in a scenario must not change.
   append(caller, {.flags = TraceRecord::kReturned}).values[0] = line;
+}
+
+TraceRecord& trace_point(Caller& caller, Point point, std::array<std::int64_t, 3> values) {
+  return append(caller, {.values = values,
+                         .call = caller.origin.call,
+                         .point = point,
+                         .depth = caller.depth,
+                         .flags = TraceRecord::kReturned});
+}
+
+void trace_injected(Caller& caller, abi::Function function, int code) {
+  append(caller, {.result = code,
+                  .call = ++caller.origin.call,
+                  .function = function,
+                  .flags = TraceRecord::kReturned | TraceRecord::kInjected});
+}
+
+void trace_data(Caller& caller, std::uint64_t hash) {
+  TraceRing& ring = caller.rig.state().traces[caller.task];
+  for (std::uint64_t at = ring.written; at > 0 && ring.written - at < kTraceRecordsPerTask; --at) {
+    TraceRecord& record = ring.records[(at - 1) % kTraceRecordsPerTask];
+    if (record.depth != 0) continue;
+    record.data = hash;
+    return;
+  }
+}
+
+std::uint64_t hash_bytes(std::uint64_t seed, ByteView bytes) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
 void digest_payload(Rig& rig, ByteView payload) {

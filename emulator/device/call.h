@@ -23,6 +23,8 @@ struct Untraced {
 struct TracedValues {
   std::array<std::int64_t, TraceRecord::kValues> values{};
   std::uint8_t positions = 0;
+  const acltdtChannelHandle* channel = nullptr;
+  const char* text = nullptr;  // The first string. Only the name of a new channel is ever read.
 
   template <class... Arguments>
   static TracedValues of(const Arguments&... arguments) {
@@ -40,9 +42,18 @@ struct TracedValues {
       if (count == values.size()) return;
       values[count++] = static_cast<std::int64_t>(argument);  // NOLINT(*-signed-char-misuse)
       positions |= static_cast<std::uint8_t>(1U << position);
+    } else if constexpr (std::is_same_v<T, acltdtChannelHandle*> ||
+                         std::is_same_v<T, const acltdtChannelHandle*>) {
+      channel = argument;
+    } else if constexpr (std::is_same_v<T, const char*>) {
+      text = argument;
     }
   }
 };
+
+inline bool has_rule(const State& state, abi::Function function) {
+  return state.has_fault_rule[site_of(function)].load(std::memory_order_relaxed);
+}
 
 // One call, from construction to destruction.
 class Call {
@@ -54,7 +65,7 @@ class Call {
       caller.origin.function = function;
       ++caller.origin.call;
     }
-    if (reach != abi::Reach::kLocal || has_fault_rule()) begin(reach);
+    if (reach >= abi::Reach::kForwards || has_fault_rule()) begin(reach);
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -68,12 +79,11 @@ class Call {
   }
 
  private:
-  [[nodiscard]] bool has_fault_rule() const {
-    return caller_.rig.state().has_fault_rule[static_cast<std::size_t>(function_)];
-  }
+  [[nodiscard]] bool has_fault_rule() const { return has_rule(caller_.rig.state(), function_); }
   void begin(abi::Reach reach);
   void open_record();
-  void apply_fault_rules();
+  [[nodiscard]] Scope scope() const;
+  void apply_fault_rules(abi::Reach reach);
   void end(int result);
 
   Caller& caller_;
@@ -99,7 +109,7 @@ auto make_call(Caller& caller, abi::Function function, abi::Reach reach, const T
       call.finish(result);
     } else if constexpr (abi::kReturns<Returned> == abi::Returns::kPointer) {
       // Null is an ordinary answer of a local call, and a failure of any other.
-      call.finish(result == nullptr && (injected != 0 || reach != abi::Reach::kLocal) ? -1 : 0);
+      call.finish(result == nullptr && (injected != 0 || reach >= abi::Reach::kForwards) ? -1 : 0);
     } else {
       call.finish(0);
     }
@@ -109,6 +119,17 @@ auto make_call(Caller& caller, abi::Function function, abi::Reach reach, const T
 
 // Notes in the trace that the caller begins the scenario step on `line`.
 void trace_step(Caller& caller, int line);
+
+// Notes that the caller passes a point. The record stays its own for a few thousand more.
+TraceRecord& trace_point(Caller& caller, Point point, std::array<std::int64_t, 3> values = {});
+
+// Notes a call that a scenario fails with `code` in place of making it.
+void trace_injected(Caller& caller, abi::Function function, int code);
+
+// Puts a hash into the record of the outermost call that has just ended.
+void trace_data(Caller& caller, std::uint64_t hash);
+
+std::uint64_t hash_bytes(std::uint64_t seed, ByteView bytes);
 
 // In lockstep, makes the digest depend on a payload.
 void digest_payload(Rig& rig, ByteView payload);

@@ -120,6 +120,11 @@ drvError_t enqueue_copy(Caller& caller, QueueAddress address, const Scattered& s
   Queue& queue = state.queues[index];
   QueueWait waiting(txn, index, timeout_ms);
   if (!waiting.for_room()) return DRV_ERROR_QUEUE_FULL;
+  const Faults faults = strike(txn, Point::kQueueEntry, {.device = address.device, .queue = index});
+  if (faults) [[unlikely]] {
+    if (faults.code() != 0) return static_cast<drvError_t>(faults.code());
+    if (!waiting.queue_exists()) return DRV_ERROR_NOT_EXIST;
+  }
 
   const Index entry =
       allocate_record(txn, MbufKind::kEntry,
@@ -149,7 +154,7 @@ drvError_t enqueue_copy(Caller& caller, QueueAddress address, const Scattered& s
     return exists ? DRV_ERROR_QUEUE_FULL : DRV_ERROR_NOT_EXIST;
   }
   if (queue.asked_when_empty) txn.set(queue.asked_when_empty, false);
-  push_entry(txn, index, entry);
+  admit_entry(txn, index, entry, faults);
   empty_trash_if_any(txn);
   return DRV_ERROR_NONE;
 }
@@ -161,8 +166,15 @@ drvError_t dequeue_copy(Caller& caller, QueueAddress address, const Scattered& t
   State& state = txn.state();
   const auto [index, error] = find_queue(txn, address, Deployment::kClient);
   if (index == 0) return error;
-  if (!QueueWait(txn, index, timeout_ms).for_entry()) return DRV_ERROR_QUEUE_EMPTY;
-
+  QueueWait waiting(txn, index, timeout_ms);
+  if (!waiting.for_entry()) return DRV_ERROR_QUEUE_EMPTY;
+  if (const Faults faults = strike(txn, Point::kQueueReceive,
+                                   {.device = address.device, .queue = index})) [[unlikely]] {
+    if (faults.code() != 0) return static_cast<drvError_t>(faults.code());
+    if (faults.with(kLoseDevice) != nullptr) return DRV_ERROR_INNER_ERR;
+    if (!waiting.queue_exists()) return DRV_ERROR_NOT_EXIST;
+    if (!waiting.for_entry()) return DRV_ERROR_QUEUE_EMPTY;
+  }
   const Queue& queue = state.queues[index];
   const std::uint64_t size_bytes = payload_of(caller.rig, state.mbufs[queue.entries.head]).size();
   if (size_bytes > room_bytes) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "acl/acl_dump.h"
+#include "emulator/device/faults.h"
 #include "emulator/device/mbuf_records.h"
 #include "emulator/device/tables.h"
 #include "emulator/device/tasks.h"
@@ -147,7 +148,8 @@ DumpTransfer::~DumpTransfer() {
   txn.notify(txn.state().dump_bell);
 }
 
-Result<> DumpTransfer::send_chunks(std::string_view path, std::span<const ByteView> pieces) {
+Result<> DumpTransfer::send_chunks(std::string_view path, std::span<const ByteView> pieces,
+                                   std::uint64_t chunk_bytes) {
   std::uint64_t left =
       std::accumulate(pieces.begin(), pieces.end(), std::uint64_t{0},
                       [](std::uint64_t sum, ByteView piece) { return sum + piece.size(); });
@@ -156,13 +158,14 @@ Result<> DumpTransfer::send_chunks(std::string_view path, std::span<const ByteVi
   State& state = txn.state();
   Process& host = state.processes[host_.index];
   while (left != 0) {
+    const bool is_dropped = strike(txn, Point::kDumpChunk, {.about = path}).with(kDrop) != nullptr;
     const Nanos deadline = caller_.rig.deadline_after(kLongestWaitForRoomMs);
     while (is_alive(state, host_) && !has_room(caller_.rig, host)) {
       if (!wait(txn, state.dump_bell, deadline, {"the host's dump callback to catch up"})) {
         return fail("the host's dump callback has not taken a chunk for 300 s");
       }
     }
-    const std::uint64_t size = std::min(left, kChunkBytes);
+    const std::uint64_t size = std::min({left, kChunkBytes, chunk_bytes == 0 ? left : chunk_bytes});
     left -= size;
     const Index chunk =
         allocate_record(txn, MbufKind::kPin,
@@ -178,8 +181,9 @@ Result<> DumpTransfer::send_chunks(std::string_view path, std::span<const ByteVi
       store(bytes.data(), header);
       reader.read(bytes.subspan(offsetof(acldumpChunk, dataBuf), size));
     });
-    if (!is_alive(state, host_)) {
+    if (is_dropped || !is_alive(state, host_)) {
       free_owned(txn, chunk);
+      if (is_dropped) continue;
       return {};
     }
     disown(txn, chunk);

@@ -53,8 +53,10 @@ class DumpTransfer {
   [[nodiscard]] const std::optional<DumpSetting>& setting() const { return setting_; }
   [[nodiscard]] bool goes_to_callback() const { return goes_to_callback_; }
 
-  // Cuts the bytes into chunks of 128 MiB, and waits for room for each.
-  Result<> send_chunks(std::string_view path, std::span<const ByteView> pieces);
+  // Cuts the bytes into chunks of 128 MiB, or of `chunk_bytes` if that is less and not 0, and waits
+  // for room for each.
+  Result<> send_chunks(std::string_view path, std::span<const ByteView> pieces,
+                       std::uint64_t chunk_bytes);
 
  private:
   Caller& caller_;

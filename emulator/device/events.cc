@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/device/faults.h"
 #include "emulator/device/processes.h"
 #include "emulator/device/subscriptions.h"
 #include "emulator/device/tables.h"
@@ -275,6 +276,7 @@ drvError_t submit_event(Txn& txn, Index process, std::uint32_t device, const eve
   if ((group.limited_events & event_bit(id)) != 0 && group.pending_count[id] >= group.quota[id]) {
     return DRV_ERROR_NONE;
   }
+  if (strike(txn, Point::kEvent, {.device = device}).with(kDrop) != nullptr) return DRV_ERROR_NONE;
   List& backlog = group.served ? state.service_inbox
                                : group.pending[kDefaultPriority - port->priority_above_default[id]];
   if (backlog.size >= kBacklogPerPriority) return DRV_ERROR_QUEUE_FULL;

@@ -61,9 +61,12 @@ drvError_t enqueue_mbuf(Caller& caller, QueueAddress address, Mbuf* mbuf) {
     txn.add(queue.counters.refused_full, 1);
     return DRV_ERROR_QUEUE_FULL;
   }
+  const Faults faults = strike(txn, Point::kQueueEntry, {.device = address.device, .queue = index});
+  if (faults.code() != 0) return static_cast<drvError_t>(faults.code());
+  if (!queue.in_use()) return DRV_ERROR_NOT_EXIST;
   hand_over(txn, head);
   txn.set(queue.last_enqueue, caller.rig.time_since_1970());
-  push_entry(txn, index, head);
+  admit_entry(txn, index, head, faults);
   empty_trash(txn, caller.process);
   return DRV_ERROR_NONE;
 }
@@ -71,7 +74,15 @@ drvError_t enqueue_mbuf(Caller& caller, QueueAddress address, Mbuf* mbuf) {
 drvError_t dequeue_mbuf(Caller& caller, QueueAddress address, Mbuf** mbuf) {
   Txn txn(caller);
   State& state = txn.state();
-  const auto [index, error] = find_filled(txn, address);
+  FoundQueue found = find_filled(txn, address);
+  if (found.index == 0) return found.error;
+  if (const Faults faults =
+          strike(txn, Point::kQueueReceive, {.device = address.device, .queue = found.index})) {
+    if (faults.code() != 0) return static_cast<drvError_t>(faults.code());
+    if (faults.with(kLoseDevice) != nullptr) return DRV_ERROR_INNER_ERR;
+    found = find_filled(txn, address);
+  }
+  const auto [index, error] = found;
   if (index == 0) return error;
   txn.set(state.queues[index].last_dequeue, caller.rig.time_since_1970());
   const Index head = pop_entry(txn, index);

@@ -1,18 +1,14 @@
-// What lies outside the journal: fault rules, findings, step marks and the trace.
+// What lies outside the journal: findings, step marks and the trace.
 #pragma once
 
-#include "emulator/device/records.h"
+#include "emulator/device/fault_rule.h"
 
 namespace npurig::device {
 
-struct FaultRule {
-  abi::Function function;
-  FixedText<kMaxNameBytes> actor;  // Empty for all.
-  std::uint64_t nth;               // 0 for every call.
-  std::int32_t code;               // 0 to let the call go ahead.
-  Nanos stall;
-  std::atomic<std::uint64_t> calls;
-  std::atomic<std::uint64_t> firings;
+// Of the calls that a rule with no scope would count. Kept only if the settings say so.
+struct CallCount {
+  std::atomic<std::uint64_t> all;
+  std::atomic<bool> was_outermost;
 };
 
 enum class Severity : std::uint8_t { kWarning, kLeak, kError };
@@ -46,10 +42,18 @@ struct TraceRecord {
   std::array<std::int64_t, kValues> values;  // The first integer arguments.
   std::int32_t result;
   std::uint32_t call;
-  abi::Function function;        // kNone marks the start of a scenario step; values[0] is its line.
+  // With neither of these two, it marks the start of a scenario step, and values[0] is its line.
+  abi::Function function;
+  Point point;
   std::uint8_t value_positions;  // A bit for each parameter whose value is in `values`.
   std::uint8_t depth;
   std::uint8_t flags;
+  // The last queue and the last budget that it changed, if any, and how it left them.
+  Index queue;
+  std::uint32_t queue_entries;
+  Index budget;
+  std::uint64_t budget_bytes;
+  std::uint64_t data;  // A hash of what it received, or 0.
 };
 
 // Only its task writes it. It keeps the newest records.

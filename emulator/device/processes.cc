@@ -15,6 +15,7 @@
 #include "emulator/device/subscriptions.h"
 #include "emulator/device/tables.h"
 #include "emulator/device/tasks.h"
+#include "system/base/futex.h"
 #include "system/format/dump_protocol.h"
 
 namespace npurig::device {
@@ -45,6 +46,10 @@ void free_queues(Txn& txn, Index index) {
     if (process.exited) {
       report(txn, Severity::kLeak, "leak", state.queues[queue].made,
              fmt::format("{} was never destroyed", describe(state.queues[queue])));
+    }
+    // What a killed actor had yet to receive is no mistake of its own.
+    if (!process.exited && state.processes[process.host].role == Role::kActor) {
+      txn.set(state.queues[queue].fed_by_scenario, false);
     }
     remove_queue(txn, queue, index);
     txn.end_step();
@@ -162,6 +167,16 @@ void await_reaping(Txn& txn) {
   };
   while (find_in(state.processes, state.live_processes, has_died) != 0) {
     wait(txn, state.topology, kNever, {"what a dead process held to be freed"});
+  }
+}
+
+void await_removal(Txn& txn, Ref process) {
+  WaitPoint& point = txn.state().topology;
+  while (txn.state().processes.holds(process)) {
+    const std::uint32_t seen = point.changes;
+    point.wanted = true;
+    point.sleeping = 1;
+    txn.without_lock([&] { futex_wait(point.changes, seen); });
   }
 }
 

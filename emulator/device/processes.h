@@ -38,6 +38,10 @@ bool make_device_process(Txn& txn, Index process, Index host = 0);
 // depend on how prompt npurigd is.
 void await_reaping(Txn& txn);
 
+// Waits until a process that has been killed is reaped. In lockstep the caller keeps its turn, so
+// that nothing runs meanwhile.
+void await_removal(Txn& txn, Ref process);
+
 // Frees all that a dead process held, in steps, and reports it as leaked if the process ended by
 // itself. Follow it with resume().
 void reap(Txn& txn, Index process);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emulator/device/faults.h"
 #include "emulator/device/findings.h"
 #include "emulator/device/mbuf_records.h"
 #include "emulator/device/routes.h"
@@ -46,6 +47,13 @@ void configure(Queue& queue, const QueueAttr& attributes, bool uses_last_slot) {
   queue.asked_when_empty.initialize(false);
 }
 
+void trace_depth(const Txn& txn, Index queue) {
+  TraceRecord* record = txn.caller().newest_record;
+  if (record == nullptr) return;
+  record->queue = queue;
+  record->queue_entries = txn.state().queues[queue].entries.size;
+}
+
 // Moves all entries to the trash of `cleaner`, and ends all waits.
 void drop_entries(Txn& txn, Queue& queue, Index cleaner) {
   State& state = txn.state();
@@ -55,6 +63,7 @@ void drop_entries(Txn& txn, Queue& queue, Index cleaner) {
                        count_of(queue.entries.size, "entry", "entries"), describe(queue)));
   }
   splice(txn, state.mbufs, state.processes[cleaner].trash, queue.entries);
+  splice(txn, state.mbufs, state.processes[cleaner].trash, queue.overtaken);
   txn.add(queue.resets, 1);
   txn.notify(queue.filled);
   txn.notify(queue.drained);
@@ -194,6 +203,7 @@ void push_entry(Txn& txn, Index queue, Index mbuf) {
   }
   push_back(txn, state.mbufs, record.entries, mbuf);
   txn.add(record.counters.enqueued, 1);
+  trace_depth(txn, queue);
   txn.notify(record.filled);
   if (record.route_count != 0) txn.notify(state.routing_bell);
   if (record.subscriptions[0] != 0 || record.subscriptions[1] != 0) announce_entry(txn, queue);
@@ -213,11 +223,34 @@ void drop_expired(Txn& txn, Index queue) {
   }
 }
 
+void admit_entry(Txn& txn, Index queue, Index mbuf, const Faults& faults) {
+  State& state = txn.state();
+  Queue& record = state.queues[queue];
+  if (faults) [[unlikely]] {
+    if (faults.with(kDrop) != nullptr) return discard(txn, mbuf);
+    MbufRecord& entry = state.mbufs[mbuf];
+    const std::span payload = payload_of(txn.rig(), entry);
+    if (const std::size_t kept = faults.corrupt(payload); kept < payload.size()) {
+      txn.set(entry.length, std::min<std::uint64_t>(entry.length, kept));
+      if (!record.local) txn.set(entry.built_bytes, kept);
+    }
+    if (faults.with(kReorder) != nullptr)
+      return push_back(txn, state.mbufs, record.overtaken, mbuf);
+  }
+  push_entry(txn, queue, mbuf);
+  if (record.overtaken.size == 0) [[likely]]
+    return;
+  // They have had their turn to wait for room, so they may overfill the queue.
+  txn.add(record.counters.enqueued, record.overtaken.size);
+  splice(txn, state.mbufs, record.entries, record.overtaken);
+}
+
 Index pop_entry(Txn& txn, Index queue) {
   State& state = txn.state();
   Queue& record = state.queues[queue];
   const Index entry = pop_front(txn, state.mbufs, record.entries);
   txn.add(record.counters.dequeued, 1);
+  trace_depth(txn, queue);
   txn.notify(record.drained);
   if (record.route_count != 0) txn.notify(state.routing_bell);
   if (record.subscriptions[QUEUE_F2NF_EVENT] != 0) announce_room(txn, queue);

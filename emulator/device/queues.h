@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "driver/ascend_hal.h"
-#include "emulator/device/txn.h"
+#include "emulator/device/faults.h"
 
 namespace npurig::device {
 
@@ -58,6 +58,9 @@ inline bool is_full(const Queue& queue) {
 // Requires: the queue is not full, and the record is in no list. An entry that this overwrites goes
 // to the caller's trash.
 void push_entry(Txn& txn, Index queue, Index mbuf);
+
+// The same for an entry from a client, which the rules that fired at Point::kQueueEntry may spoil.
+void admit_entry(Txn& txn, Index queue, Index mbuf, const Faults& faults);
 
 // Moves entries that are too old to the caller's trash, except the newest. It commits.
 void drop_expired(Txn& txn, Index queue);

@@ -26,6 +26,8 @@ constexpr std::size_t kEventMessageBytes = 128;
 constexpr std::size_t kPrivateInfoBytes = 256;
 constexpr std::size_t kSizeClasses = 144;
 constexpr std::size_t kMaxFaultRules = 256;
+constexpr std::size_t kMaxMarks = std::size_t{1} << 20;
+constexpr std::uint32_t kStreamsPerDevice = 1984;
 constexpr std::size_t kMaxFindings = 256;
 constexpr std::size_t kMaxFunctions = 1024;
 constexpr std::size_t kTraceRecordsPerTask = 4096;
@@ -48,11 +50,16 @@ struct Origin {
 struct Settings {
   bool lockstep = false;  // One task at a time, in virtual time. Otherwise free, in real time.
   bool queues_use_last_slot = false;  // Depth N holds N entries, not N-1.
+  bool counts_calls = false;
+  bool hashes_data = false;
   std::uint32_t device_count = 1;
   std::uint64_t seed = 1;
   double time_scale = 1;  // Time-outs are divided by this.
   std::array<char, 32> soc_name{"Ascend910B1"};
   std::uint64_t device_memory_bytes = std::uint64_t{64} << 30;
+  std::uint32_t stream_limit = kStreamsPerDevice;  // Of each device.
+  std::int32_t driver_version = 0;                 // 0 for that of our headers.
+  Nanos reclaim_delay{};  // For how long a killed process keeps its stream ids.
 };
 
 // ---- Processes and tasks
@@ -119,6 +126,7 @@ struct Task : Slot {
   Cell<Index> process;
   Cell<Side> side;
   Cell<std::uint32_t> number;  // In the order of starting.
+  std::atomic<bool> may_die;   // A scenario has sent its process a signal.
   Nanos limit;                 // A wait past this moment is a hang.
   Wait wait;
   WaitPoint bell;                   // For waits on things inside its own process.
@@ -244,6 +252,7 @@ struct Route : Slot {
 
 struct Queue : Slot {
   List entries;
+  List overtaken;  // Entries that a fault rule keeps back until the next has come.
   Cell<Index> owner;
   Cell<std::uint32_t> capacity;
   Cell<std::uint32_t> resets;
@@ -272,6 +281,8 @@ struct Queue : Slot {
 struct Device {
   Cell<Index> memory;
   Cell<std::uint32_t> stream_count;
+  Cell<std::uint32_t> unreclaimed_streams;  // Of killed processes,
+  Cell<Nanos> reclaimed_at;                 // until this moment.
   // Two ranges of ids: the device's queues, and then those that are local to the host.
   std::array<Cell<std::uint32_t>, 2> next_queue_id;
   std::array<Cell<Index>, 2 * kQueuesPerDevice> queues;

@@ -10,7 +10,11 @@
 #include "system/base/files.h"
 #include "system/base/result.h"
 
+struct acltdtChannelHandle;
+
 namespace npurig::device {
+
+struct Scope;
 
 // Two sealed, nameless files. Their pages cost memory only once touched.
 struct Segments {
@@ -84,6 +88,10 @@ struct Caller {
   Origin origin{};         // The outermost call under way, or else the last one.
   std::uint8_t depth = 0;  // Of calls under way.
   std::uint32_t spin_rounds = 0;
+  TraceRecord* newest_record = nullptr;
+  // Adds what only its library knows about a call: the thread's device, and a channel's queue.
+  void (*complete_scope)(Caller& caller, const acltdtChannelHandle* channel,
+                         Scope& scope) = nullptr;
 
   // Called in place of a wait that passes the task's limit. It must not return.
   std::function<void()> on_limit{};

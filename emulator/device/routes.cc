@@ -5,6 +5,7 @@
 #include <set>
 
 #include "emulator/device/events.h"
+#include "emulator/device/findings.h"
 #include "emulator/device/mbuf_records.h"
 #include "emulator/device/tables.h"
 
@@ -61,8 +62,19 @@ void forward_one(Txn& txn, Index source, const std::vector<Index>& targets) {
   const Index entry = pop_entry(txn, source);
   take_ownership(txn, entry);
   for (const Index target : targets) {
-    const Index passed = target == targets.back() ? entry : copy_chain(txn, entry);
-    if (passed == 0) continue;
+    const bool has_record = strike(txn, Point::kRouteForward,
+                                   {.device = txn.state().queues[target].device, .queue = target})
+                                .with(kExhaust) == nullptr;
+    const Index passed = !has_record                ? 0
+                         : target == targets.back() ? entry
+                                                    : copy_chain(txn, entry);
+    if (passed == 0) {
+      report(txn, Severity::kWarning, "entry not forwarded", txn.state().queues[source].made,
+             fmt::format("there was no memory to pass an entry on to {}",
+                         describe(txn.state().queues[target])));
+      if (target == targets.back()) free_owned(txn, entry);
+      continue;
+    }
     disown(txn, passed);
     push_entry(txn, target, passed);
     txn.commit();

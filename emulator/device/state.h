@@ -36,8 +36,9 @@ struct State {
   std::atomic<bool> gone;  // npurigd has died.
   Settings settings;
   Nanos started;  // CLOCK_MONOTONIC.
-  std::uint32_t fault_rule_count;
-  std::array<bool, kMaxFunctions> has_fault_rule;
+  std::atomic<std::uint32_t> fault_rule_count;
+  std::atomic<std::uint64_t> lost_devices;                      // A bit for each.
+  std::array<std::atomic<bool>, kMaxFunctions> has_fault_rule;  // By Site.
 
   alignas(64) pthread_mutex_t lock;
   std::atomic<std::uint32_t> lock_holder;  // 0 while free. For reports: a process, if in range.
@@ -105,13 +106,15 @@ struct State {
   std::array<Device, kMaxDevices> devices;
 
   std::array<FaultRule, kMaxFaultRules> fault_rules;
+  std::array<CallCount, kMaxFunctions> call_counts;
+  std::array<std::atomic<bool>, kMaxMarks + 1> marks;
   std::array<ScriptedLaunch, kMaxScriptedLaunches> scripted_launches;
   std::array<Finding, kMaxFindings> findings;
   std::array<StepMark, kMaxStepMarks> step_marks;
   std::array<TraceRing, kMaxTasks + 1> traces;
 };
 
-static_assert(sizeof(TraceRecord) == 64);
+static_assert(sizeof(TraceRecord) == 96);
 static_assert(std::in_range<std::uint32_t>(sizeof(State)), "The journal holds 32-bit offsets");
 static_assert(std::atomic<Nanos>::is_always_lock_free);
 

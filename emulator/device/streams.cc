@@ -12,7 +12,6 @@
 namespace npurig::device {
 namespace {
 
-constexpr std::uint32_t kStreamsPerDevice = 1984;
 constexpr std::uint32_t kEventsPerScheduler = 65535;
 constexpr std::uint32_t kShortestOpTimeoutWithDumpMs = 1'090'922;
 constexpr Nanos kLongestDelay = std::chrono::milliseconds(50);
@@ -135,8 +134,14 @@ int create_stream(Txn& txn, const NewStream& description, Ref& stream) {
   State& state = txn.state();
   const Index scheduler = txn.process().schedulers[description.device];
   if (scheduler == 0) return ACL_ERROR_RT_CONTEXT_NULL;
-  Cell<std::uint32_t>& count = state.devices[description.device].stream_count;
-  const Index index = count == kStreamsPerDevice ? 0 : acquire(txn, state.streams);
+  Device& device = state.devices[description.device];
+  if (device.unreclaimed_streams != 0 && txn.rig().now() >= device.reclaimed_at.get()) {
+    txn.set(device.unreclaimed_streams, 0);
+  }
+  Cell<std::uint32_t>& count = device.stream_count;
+  const Index index = count + device.unreclaimed_streams >= state.settings.stream_limit
+                          ? 0
+                          : acquire(txn, state.streams);
   if (index == 0) return ACL_ERROR_RT_NO_STREAM_RESOURCE;
   txn.add(count, 1);
   Stream& record = state.streams[index];
@@ -322,6 +327,11 @@ void finish_work(Txn& txn, Index stream, int code, std::string_view error_text) 
 void close_streams(Txn& txn, Index scheduler) {
   State& state = txn.state();
   const Process& process = state.processes[scheduler];
+  if (!process.exited && state.settings.reclaim_delay != Nanos{}) {
+    Device& device = state.devices[process.device];
+    txn.add(device.unreclaimed_streams, process.streams.size);
+    txn.set(device.reclaimed_at, txn.rig().now() + txn.rig().scaled(state.settings.reclaim_delay));
+  }
   while (const Index stream = process.streams.head) {
     if (process.exited && !state.streams[stream].is_default) {
       report(txn, Severity::kLeak, "leak", state.streams[stream].made,

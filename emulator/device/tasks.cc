@@ -133,6 +133,7 @@ Index add_task(Txn& txn, Index process, Side side, TaskName name) {
   task.process.initialize(process);
   task.side.initialize(side);
   task.number.initialize(state.tasks_started);
+  task.may_die = false;
   task.limit = kNever;
   task.wait.point_offset = 0;
   task.turn = kNotYourTurn;
@@ -163,6 +164,12 @@ void remove_tasks(Txn& txn, Index process) {
     txn.commit();
     index = next;
   }
+}
+
+void expect_death(Txn& txn, Index process) {
+  for_each_in(txn.state().tasks, txn.state().live_tasks, [&](Task& task) {
+    if (task.process == process) task.may_die = true;
+  });
 }
 
 void resume(Txn& txn) {

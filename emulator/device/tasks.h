@@ -26,6 +26,9 @@ void end_task(Caller& caller);
 // Removes the tasks of a dead process. In lockstep nothing runs in their place until resume().
 void remove_tasks(Txn& txn, Index process);
 
+// Notes that the process is about to get a signal on purpose.
+void expect_death(Txn& txn, Index process);
+
 // Starts the next task if none is running, and repeats any wake-up that a dead process left undone.
 void resume(Txn& txn);
 

@@ -15,36 +15,25 @@ set_target_properties(npurig_core PROPERTIES
 
 add_custom_target(npurig_cann ALL)
 
-function(npurig_place_in_tree library)
-  target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/proto/abi/include)
-  set_target_properties(${library} PROPERTIES
+# Builds lib<name>.so as the target npurig_<name>.
+function(npurig_add_to_tree name source)
+  add_library(npurig_${name} SHARED ${source})
+  target_include_directories(npurig_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/proto/abi/include>)
+  set_target_properties(npurig_${name} PROPERTIES OUTPUT_NAME ${name}
     CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${NPURIG_CANN_DIR}/lib64)
-  add_dependencies(npurig_cann ${library})
+  add_dependencies(npurig_cann npurig_${name})
 endfunction()
 
-# Builds lib<name>.so, which exports the functions of include/npurig/<table>.def.
-function(npurig_add_drop_in name table)
-  add_library(${name} SHARED exports.cc)
-  target_compile_definitions(${name} PRIVATE NPURIG_TABLE="npurig/${table}.def")
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${name} PRIVATE npurig_core)
-  npurig_place_in_tree(${name})
-endfunction()
+foreach(name table IN ZIP_LISTS NPURIG_DROP_INS NPURIG_DROP_IN_TABLES)
+  npurig_add_to_tree(${name} exports.cc)
+  target_compile_definitions(npurig_${name} PRIVATE NPURIG_TABLE="npurig/${table}.def")
+  target_include_directories(npurig_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(npurig_${name} PRIVATE npurig_core)
+endforeach()
 
-npurig_add_drop_in(ascend_hal ascend_hal)
-npurig_add_drop_in(runtime runtime)
-npurig_add_drop_in(acl_rt acl_rt)
-npurig_add_drop_in(ascendcl acl_rt)
-npurig_add_drop_in(acl_tdt_channel acl_tdt_channel)
-npurig_add_drop_in(acl_tdt_queue acl_tdt_queue)
-npurig_add_drop_in(ascend_dump ascend_dump)
-npurig_add_drop_in(msprofiler msprofiler)
-npurig_add_drop_in(profapi profapi)
-
-# These need no device, and so no core library.
-foreach(name c_sec unified_dlog mmpa)
-  add_library(${name} SHARED support/${name}.cc)
-  npurig_place_in_tree(${name})
+foreach(name IN LISTS NPURIG_SUPPORT_LIBRARIES)
+  npurig_add_to_tree(${name} support/${name}.cc)
 endforeach()
 
 set(include_dir ${PROJECT_SOURCE_DIR}/proto/abi/include)

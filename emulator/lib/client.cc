@@ -6,7 +6,9 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "emulator/device/faults.h"
 #include "emulator/device/processes.h"
+#include "emulator/device/queues.h"
 #include "emulator/device/tasks.h"
 #include "emulator/lib/hooks.h"
 
@@ -29,9 +31,26 @@ struct Globals {
 constinit Globals globals;
 constinit thread_local Client* this_client = nullptr;
 
+bool is_current(const Client* client) {
+  return client != nullptr && &client->session == globals.session.load(std::memory_order_relaxed);
+}
+
+void complete_scope(device::Caller& caller, const acltdtChannelHandle* handle,
+                    device::Scope& scope) {
+  const auto& client = static_cast<const Client&>(caller);
+  if (const Channel* channel = client.session.channels.find_quietly(handle)) {
+    const Txn txn(caller);
+    scope.device = channel->device;
+    scope.queue = queue_at(txn.state(), {channel->device, channel->queue});
+  } else if (const Context* context = client.session.contexts.find_quietly(client.context)) {
+    scope.device = scope.device.value_or(context->device);
+  }
+}
+
 void end_thread(void* value) {
   const std::unique_ptr<Client> client(static_cast<Client*>(value));
   this_client = nullptr;
+  if (!is_current(client.get())) return;  // Its machine is gone.
   try {
     end_task(*client);
   } catch (const device::RigGone&) {  // NOLINT(bugprone-empty-catch): there is no task to end.
@@ -52,6 +71,8 @@ void forget_parent() {
 [[gnu::constructor]] void prepare_library() {
   pthread_key_create(&globals.thread_exit, end_thread);
   pthread_atfork(nullptr, nullptr, forget_parent);
+  device::apply_rules_to_files(
+      []() -> device::Caller* { return is_current(this_client) ? this_client : nullptr; });
 }
 
 std::string environment(const char* name) {
@@ -107,6 +128,7 @@ Client& install_client(Session& session, device::Index task, device::Side side) 
   this_client = new Client{
       {.rig = session.rig, .process = session.process, .task = task, .side = side}, session};
   this_client->thread_id = gettid();
+  this_client->complete_scope = complete_scope;
   pthread_setspecific(globals.thread_exit, this_client);
   begin_task(*this_client);
   return *this_client;
@@ -144,9 +166,12 @@ void report_leaks(Txn& txn, Session& session) {
 Session* existing_session() { return globals.session; }
 
 Client* current_client() {
-  if (this_client != nullptr) [[likely]] {
+  if (is_current(this_client)) [[likely]] {
     return this_client;
   }
+  // The thread may have outlived an earlier machine.
+  pthread_setspecific(globals.thread_exit, nullptr);
+  delete std::exchange(this_client, nullptr);
   Session* session = current_session();
   if (session == nullptr) return nullptr;
   device::Caller caller{.rig = session->rig, .process = session->process};
@@ -186,15 +211,24 @@ void hooks::leave_task() {
 }
 
 void hooks::leave_process() {
-  const std::unique_ptr<Client> client(std::exchange(this_client, nullptr));
-  pthread_setspecific(globals.thread_exit, nullptr);
-  Session* session = globals.session.exchange(nullptr);
-  session->earlier = std::exchange(globals.abandoned, session);
-  end_collection(*client, session->profiler);
-  Txn txn(*client);
-  report_leaks(txn, *session);
-  reap(txn, client->process);
+  Session& session = *globals.session;
+  device::Caller outsider{.rig = session.rig, .process = session.process};
+  device::Caller& caller = is_current(this_client) ? *this_client : outsider;
+  end_collection(caller, session.profiler);
+  session.earlier = std::exchange(globals.abandoned, globals.session.exchange(nullptr));
+  Txn txn(caller);
+  report_leaks(txn, session);
+  reap(txn, session.process);
   resume(txn);
+}
+
+extern "C" NPURIG_EXPORT void npurig_leave_device() {
+  try {
+    if (globals.session != nullptr) hooks::leave_process();
+  } catch (const device::RigGone&) {  // NOLINT(bugprone-empty-catch): there is nothing to leave.
+  }
+  delete std::exchange(globals.rig, nullptr);
+  globals.has_complained = false;
 }
 
 }  // namespace npurig::emulator

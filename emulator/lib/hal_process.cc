@@ -6,7 +6,8 @@ namespace npurig::emulator {
 
 drvError_t Behaviour::halGetAPIVersion(int* version) {
   if (version == nullptr) return DRV_ERROR_INVALID_VALUE;
-  *version = __HAL_API_VERSION;
+  const std::int32_t chosen = client_.rig.settings().driver_version;
+  *version = chosen == 0 ? __HAL_API_VERSION : chosen;
   return DRV_ERROR_NONE;
 }
 

@@ -35,3 +35,7 @@ NPURIG_EXPORT void leave_process();
 
 }  // namespace hooks
 }  // namespace npurig::emulator
+
+// Ends this process's use of its machine, as its exit would. Its next call reaches the one that the
+// environment then names. No other thread may be in a call.
+extern "C" NPURIG_EXPORT void npurig_leave_device();

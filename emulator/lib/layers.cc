@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "emulator/device/call.h"
+#include "emulator/device/call_data.h"
 #include "emulator/lib/hooks.h"
 #include "proto/abi/plain_arguments.h"
 
@@ -71,26 +72,30 @@ constexpr bool is_timed(std::string_view name) {
   return name.starts_with("acl") && !name.starts_with("aclprof");
 }
 
-// Modules report whether or not anyone collects. That answer is no failure to be traced, and must
-// cost next to nothing.
-template <abi::Function kFunction, class... Arguments>
-bool is_unwanted_report([[maybe_unused]] const Arguments&... arguments) {
-  using enum abi::Function;
-  if constexpr (kFunction == MsprofReportApi || kFunction == MsprofReportEvent ||
-                kFunction == MsprofReportCompactInfo) {
+template <class... Arguments>
+auto tie_all(const Arguments&... arguments) {
+  return std::tie(arguments...);
+}
+
+// Modules report whether or not anyone collects. That answer must cost next to nothing.
+template <abi::Reach kReach, class... Arguments>
+bool is_unwanted_report([[maybe_unused]] abi::Function function,
+                        [[maybe_unused]] const std::tuple<Arguments&...>& arguments) {
+  if constexpr (kReach == abi::Reach::kReports) {
     const Session* session = existing_session();
     return session != nullptr && !session->profiler.recorder.is_on() &&
-           std::get<1>(std::tie(arguments...)) != nullptr &&
-           !session->rig.state().has_fault_rule[static_cast<std::size_t>(kFunction)];
+           std::get<1>(arguments) != nullptr && !has_rule(session->rig.state(), function);
   }
   return false;
 }
 
-// These two come by the million, raise no finding, and have no use for a call number.
-bool skips_gate(const Client& client, abi::Function function) {
-  return (function == abi::Function::MsprofReportApi ||
-          function == abi::Function::MsprofReportEvent) &&
-         !client.rig.state().has_fault_rule[static_cast<std::size_t>(function)];
+template <abi::Function kFunction, class... Arguments>
+void note_data([[maybe_unused]] Client& client,
+               [[maybe_unused]] const std::tuple<Arguments&...>& arguments) {
+  if constexpr (kFunction == abi::Function::acltdtReceiveTensor) {
+    if (!client.rig.settings().hashes_data) return;
+    trace_data(client, device::hash_of_dataset(Behaviour(client), std::get<1>(arguments)));
+  }
 }
 
 // Puts a call into the profile, if that wants ACL's calls.
@@ -112,8 +117,8 @@ class CallTimer {
   std::uint64_t begin_ns_ = 0;
 };
 
-template <class Returned, bool kIsTimed, class Body>
-Returned enter(abi::Function function, const FailureCodes& codes, Body body) {
+template <class Returned, bool kIsTimed, class Body, class OnSuccess>
+Returned enter(abi::Function function, const FailureCodes& codes, Body body, OnSuccess on_success) {
   const ErrnoKeeper errno_keeper;
   try {
     Client* client = current_client();
@@ -127,6 +132,7 @@ Returned enter(abi::Function function, const FailureCodes& codes, Body body) {
     if constexpr (abi::kReturns<Returned> == abi::Returns::kCode) {
       const Returned result = body(Gate(*client));
       if (result != 0) note_failure(*client, function, result);
+      if (result == 0) on_success(*client);
       return result;
     } else {
       return body(Gate(*client));
@@ -144,20 +150,22 @@ Returned enter(abi::Function function, const FailureCodes& codes, Body body) {
 #define NPURIG_BODY_kNoEffect NPURIG_BODY_kSource
 #define NPURIG_BODY_kUnsupported(name, result, arguments) \
   refuse_unmodelled<result>(client_, abi::is_driver_function(#name))
-#define NPURIG_FUNCTION(name, result, parameters, arguments, reach, codes, fidelity, note) \
-  result Gate::name parameters {                                                           \
-    if (skips_gate(client_, abi::Function::name))                                          \
-      return NPURIG_BODY_##fidelity(name, result, arguments);                              \
-    return make_call(client_, abi::Function::name, abi::Reach::reach,                      \
-                     device::TracedValues::of arguments,                                   \
-                     [&] { return NPURIG_BODY_##fidelity(name, result, arguments); });     \
-  }                                                                                        \
-  extern "C" NPURIG_EXPORT result npurig_##name parameters {                               \
-    if (is_unwanted_report<abi::Function::name> arguments)                                 \
-      return abi::failure<result>(kNotCollecting);                                         \
-    return enter<result, is_timed(#name)>(                                                 \
-        abi::Function::name, abi::is_driver_function(#name) ? kDriverCodes : kAclCodes,    \
-        [&](Gate gate) { return gate.name arguments; });                                   \
+#define NPURIG_FUNCTION(name, result, parameters, arguments, reach, codes, fidelity, note)   \
+  result Gate::name parameters {                                                             \
+    if (abi::Reach::reach == abi::Reach::kReports &&                                         \
+        !has_rule(client_.rig.state(), abi::Function::name))                                 \
+      return NPURIG_BODY_##fidelity(name, result, arguments);                                \
+    return make_call(client_, abi::Function::name, abi::Reach::reach,                        \
+                     device::TracedValues::of arguments,                                     \
+                     [&] { return NPURIG_BODY_##fidelity(name, result, arguments); });       \
+  }                                                                                          \
+  extern "C" NPURIG_EXPORT result npurig_##name parameters {                                 \
+    if (is_unwanted_report<abi::Reach::reach>(abi::Function::name, tie_all arguments))       \
+      return abi::failure<result>(abi::kNotCollecting);                                      \
+    return enter<result, is_timed(#name)>(                                                   \
+        abi::Function::name, abi::is_driver_function(#name) ? kDriverCodes : kAclCodes,      \
+        [&](Gate gate) { return gate.name arguments; },                                      \
+        [&](Client& client) { note_data<abi::Function::name>(client, tie_all arguments); }); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 #include "proto/abi/all_functions.def"

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "emulator/lib/layers.h"
+#include "proto/abi/results.h"
 
 namespace npurig::emulator {
 namespace {
@@ -87,7 +88,7 @@ int32_t Behaviour::MsprofReportApi(uint32_t aging, const struct MsprofApi* recor
   return recorder.is_on() && recorder.add_call(client_.profiled_calls, load<prof::Call>(record),
                                                lifetime_of(aging))
              ? 0
-             : kNotCollecting;
+             : abi::kNotCollecting;
 }
 
 int32_t Behaviour::MsprofReportEvent(uint32_t aging, const struct MsprofEvent* record) {
@@ -100,7 +101,7 @@ int32_t Behaviour::MsprofReportEvent(uint32_t aging, const struct MsprofEvent* r
 int32_t Behaviour::MsprofReportCompactInfo(uint32_t aging, void* record, uint32_t /*length*/) {
   Recorder& recorder = session_.profiler.recorder;
   if (record == nullptr) return kFailed;
-  if (!recorder.is_on()) return kNotCollecting;
+  if (!recorder.is_on()) return abi::kNotCollecting;
   const ByteView bytes(static_cast<const std::byte*>(record), sizeof(MsprofCompactInfo));
   return accept(client_, add_as<prof::TaskTrack>(recorder, bytes, lifetime_of(aging)) ||
                              add_as<prof::NodeInfo>(recorder, bytes, lifetime_of(aging)));
@@ -109,7 +110,7 @@ int32_t Behaviour::MsprofReportCompactInfo(uint32_t aging, void* record, uint32_
 int32_t Behaviour::MsprofReportAdditionalInfo(uint32_t aging, void* record, uint32_t length) {
   Recorder& recorder = session_.profiler.recorder;
   if (record == nullptr || length > kLargestRecordBytes) return kFailed;
-  if (!recorder.is_on()) return kNotCollecting;
+  if (!recorder.is_on()) return abi::kNotCollecting;
   const ByteView bytes(static_cast<const std::byte*>(record), length);
   return accept(client_, add_as<prof::TensorInfo>(recorder, bytes, lifetime_of(aging)) ||
                              add_as<prof::GraphIdMap>(recorder, bytes, lifetime_of(aging)) ||

@@ -29,12 +29,13 @@ void drain_step_marks(device::Caller& caller, Profiler& profiler) {
     }
   }
   for (const device::StepMark& mark : marks) {
-    profiler.recorder.add(
-        mark.device, prof::StepMark{.counter = prof::counter_at(device::profile_time(mark.time)),
-                                    .step = mark.step,
-                                    .model = mark.model,
-                                    .stream = mark.stream,
-                                    .tag = mark.tag});
+    profiler.recorder.add_step_mark(
+        caller, mark.device,
+        prof::StepMark{.counter = prof::counter_at(device::profile_time(mark.time)),
+                       .step = mark.step,
+                       .model = mark.model,
+                       .stream = mark.stream,
+                       .tag = mark.tag});
   }
 }
 
@@ -107,7 +108,7 @@ void announce_device(Client& client, std::uint32_t device) {
 
 void drain_devices(device::Caller& caller, Profiler& profiler) {
   while (const std::optional<device::OpRun> run = take_op_run(caller)) {
-    if (profiler.recorder.is_on()) profiler.recorder.add_op(*run);
+    if (profiler.recorder.is_on()) profiler.recorder.add_op(caller, *run);
     tell_subscriber(caller, profiler, *run);
   }
   if (profiler.recorder.is_on()) drain_step_marks(caller, profiler);

@@ -13,7 +13,6 @@ struct Client;
 struct Session;
 
 constexpr std::size_t kMostStamps = 100;
-constexpr std::int32_t kNotCollecting = 6;
 
 using DeviceSet = std::bitset<device::kMaxDevices>;
 

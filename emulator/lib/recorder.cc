@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/device/faults.h"
 #include "profiling/aprof_pub.h"
 
 namespace npurig::emulator {
@@ -33,6 +34,7 @@ Result<> Recorder::begin(const std::string& folder, const prof::Collection& coll
 
 Result<> Recorder::end(std::uint64_t now_ns) {
   if (!is_on_.exchange(false)) return {};
+  for (; !overtaken_.empty(); overtaken_.pop_back()) overtaken_.back()();
   std::unique_lock writing(writer_mutex_);
   const auto buffers = buffers_;
   writing.unlock();
@@ -73,7 +75,24 @@ void Recorder::flush(CallBuffer& buffer) {
   buffer.calls.clear();
 }
 
-void Recorder::add_op(const device::OpRun& run) {
+template <class Record>
+void Recorder::add_from_device(device::Caller& caller, std::uint32_t device, std::string_view op,
+                               Record record) {
+  const device::Faults faults =
+      strike(caller, device::Point::kProfileRecord, {.device = device, .about = op});
+  if (faults.with(device::kDrop) != nullptr) return;
+  (void)faults.corrupt(std::as_writable_bytes(std::span(&record, 1)));
+  overtaken_.emplace_back([this, device, record] { add(device, record); });
+  if (faults.with(device::kReorder) != nullptr) return;
+  for (; !overtaken_.empty(); overtaken_.pop_back()) overtaken_.back()();
+}
+
+void Recorder::add_step_mark(device::Caller& caller, std::uint32_t device,
+                             const prof::StepMark& mark) {
+  add_from_device(caller, device, "", mark);
+}
+
+void Recorder::add_op(device::Caller& caller, const device::OpRun& run) {
   constexpr std::uint64_t kTickNs = device::kOpSpacingNs / 10;
   const device::OpRun::Facts& op = run.facts;
   const std::uint32_t thread = kFirstStreamThread + (op.device * kThreadsPerDevice) + op.stream;
@@ -85,11 +104,12 @@ void Recorder::add_op(const device::OpRun& run) {
                    .begin = time,
                    .end = prof::Call::kEvent,
                    .item = op.model});
-    add(op.device, prof::StepMark{.counter = prof::counter_at(time),
-                                  .step = op.step,
-                                  .model = op.model,
-                                  .stream = op.stream,
-                                  .tag = tag});
+    add_step_mark(caller, op.device,
+                  prof::StepMark{.counter = prof::counter_at(time),
+                                 .step = op.step,
+                                 .model = op.model,
+                                 .stream = op.stream,
+                                 .tag = tag});
   };
   const std::uint64_t name = hash(run.name);
   const std::uint64_t launched = op.begin_ns - (2 * kTickNs);
@@ -122,11 +142,13 @@ void Recorder::add_op(const device::OpRun& run) {
     rest = rest.subspan(record.count);
     add_detail(record);
   }
-  add(op.device, prof::TaskLog{.kind = 0,
-                               .stream = op.stream,
-                               .task = op.task,
-                               .counter = prof::counter_at(op.begin_ns)});
-  add(op.device,
+  add_from_device(caller, op.device, run.name,
+                  prof::TaskLog{.kind = 0,
+                                .stream = op.stream,
+                                .task = op.task,
+                                .counter = prof::counter_at(op.begin_ns)});
+  add_from_device(
+      caller, op.device, run.name,
       prof::TaskLog{
           .kind = 1, .stream = op.stream, .task = op.task, .counter = prof::counter_at(op.end_ns)});
   if (op.ends_step) mark_step(1, op.end_ns + kTickNs);

@@ -37,7 +37,9 @@ class Recorder {
   }
 
   // The device's records of the op, and those that a graph engine makes when it launches one.
-  void add_op(const device::OpRun& run);
+  // Calls of these two and of end() must not overlap.
+  void add_op(device::Caller& caller, const device::OpRun& run);
+  void add_step_mark(device::Caller& caller, std::uint32_t device, const prof::StepMark& mark);
 
   // Names last for the life of the process, and go into each collection.
   void name_type(std::uint16_t level, std::uint32_t type, std::string_view name);
@@ -46,6 +48,11 @@ class Recorder {
 
  private:
   void flush(CallBuffer& buffer);
+  template <class Record>
+  void add_from_device(device::Caller& caller, std::uint32_t device, std::string_view op,
+                       Record record);
+
+  std::vector<std::function<void()>> overtaken_;  // Records that a fault rule keeps back.
 
   std::atomic<bool> is_on_ = false;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "proto/abi/results.h"
 
@@ -45,17 +46,35 @@ std::vector<std::string_view> parameter_names(const FunctionInfo& function) {
   return names;
 }
 
+std::vector<int> codes_of(const FunctionInfo& function) {
+  std::vector<int> codes;
+  for (const char *at = function.codes.begin(), *end = function.codes.end(); at < end; ++at) {
+    at = std::from_chars(at, end, codes.emplace_back()).ptr;
+  }
+  return codes;
+}
+
+bool releases(const FunctionInfo& function) {
+  return std::ranges::any_of(
+      std::array{"Destroy", "Free", "Delete", "ResetDevice", "DeviceReset", "Finalize", "Dettach"},
+      [&](const char* word) { return function.name.find(word) != std::string_view::npos; });
+}
+
 std::optional<Function> find_function(std::string_view name) {
   const auto* found = std::ranges::find(kFunctions, name, &FunctionInfo::name);
   if (found == kFunctions.end()) return std::nullopt;
   return found->id;
 }
 
-std::string describe_code(int code) {
-  std::string text = std::to_string(code);
+std::string name_of_code(int code) {
   const auto* found = std::ranges::find(kCodes, code, &NamedCode::value);
-  if (code != 0 && found != kCodes.end()) text.append(" (").append(found->name).append(")");
-  return text;
+  return code == 0 || found == kCodes.end() ? std::to_string(code) : std::string(found->name);
+}
+
+std::string describe_code(int code) {
+  const std::string number = std::to_string(code);
+  const std::string name = name_of_code(code);
+  return name == number ? number : number + " (" + name + ")";
 }
 
 }  // namespace npurig::abi

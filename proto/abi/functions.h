@@ -26,6 +26,8 @@ enum class Function : std::uint16_t {
 };
 
 enum class Reach : std::uint8_t {
+  kReports,   // A profiling record. These come by the million, and are traced only if a rule fails
+              // them.
   kLocal,     // Nothing that another task could see. Traced only when it fails.
   kForwards,  // Reaches the device through a lower layer. Traced.
   kShared,    // Touches the device. Traced, and in lockstep another task may run first.
@@ -61,7 +63,15 @@ const FunctionInfo& info(Function function);
 
 std::vector<std::string_view> parameter_names(const FunctionInfo& function);
 
+std::vector<int> codes_of(const FunctionInfo& function);
+
+// Whether it gives something back, so that failing it leaks that thing whatever the caller does.
+bool releases(const FunctionInfo& function);
+
 std::optional<Function> find_function(std::string_view name);
+
+// "ACL_ERROR_RT_QUEUE_EMPTY", or the number of a code that has no name.
+std::string name_of_code(int code);
 
 // "207013 (ACL_ERROR_RT_QUEUE_EMPTY)", or the bare number for a code that has no name.
 std::string describe_code(int code);

@@ -28,6 +28,9 @@ constexpr R failure(int code) {
   }
 }
 
+// What a profiling report call answers while nobody collects.
+constexpr std::int32_t kNotCollecting = 6;
+
 // Driver functions have codes of their own; all other layers share ACL's.
 constexpr bool is_driver_function(std::string_view name) {
   return name.starts_with("hal") || name.starts_with("drv");

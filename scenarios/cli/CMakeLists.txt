@@ -1,7 +1,13 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(npurig commands.cc main.cc)
-target_link_libraries(npurig PRIVATE npurig_engine CLI11::CLI11)
-set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS NPURIG_VERSION="${PROJECT_VERSION}")
+add_library(npurig_commands STATIC console.cc live_commands.cc options.cc replay_commands.cc
+                                   run_commands.cc search_commands.cc)
+target_link_libraries(npurig_commands PUBLIC npurig_replay npurig_search)
+target_precompile_headers(npurig_commands REUSE_FROM npurig_script)
+
+add_executable(npurig main.cc)
+target_link_libraries(npurig PRIVATE npurig_commands CLI11::CLI11)
+target_compile_definitions(npurig PRIVATE NPURIG_VERSION="${PROJECT_VERSION}")
+target_compile_options(npurig PRIVATE -O1)
 set_target_properties(npurig PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${NPURIG_BIN_DIR})
-add_dependencies(npurig npurigd npurig_cann)
+add_dependencies(npurig npurigd npurig_cann npurig_lab_libraries)

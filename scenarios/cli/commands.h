@@ -10,6 +10,7 @@ namespace npurig::cli {
 
 constexpr int kBadUsage = 2;
 constexpr int kRigFailed = 125;
+constexpr const char* kEmulator = "emulator";
 
 struct Arguments {
   std::string invoked_as;
@@ -20,22 +21,47 @@ struct Arguments {
   std::string junit_file;
   bool json = false;
   std::vector<std::string> faults;
-
-  // run
   std::optional<unsigned> jobs;
   std::string shard;
 
-  // exec
+  std::string target = kEmulator;
+  std::string cann;
+  std::string devices;
+
+  // Of the commands that take a program.
   std::string scenario;
   std::vector<std::string> program;
   std::string side = "host";
   double time_scale = 1;
   bool strict = false;
+
+  // explore
+  std::optional<std::uint64_t> runs;
+  std::optional<double> seconds;
+  // sweep
+  std::uint64_t most_calls = 20;
+  bool all_layers = false;
+  // record
+  std::string recording = "recorded.txtpb";
+  bool payloads = false;
 };
 
+// run_commands.cc
 int run_scenarios(const Arguments& arguments);
 int exec_program(const Arguments& arguments);
-int show_status();
 int check_scenarios(const Arguments& arguments);
+
+// search_commands.cc
+int explore_scenarios(const Arguments& arguments);
+int sweep_subject(const Arguments& arguments);
+int shrink_scenario(const Arguments& arguments);
+
+// replay_commands.cc
+int record_program(const Arguments& arguments);
+int diff_traces(const Arguments& arguments);
+
+// live_commands.cc
+int show_status(const Arguments& arguments);
+int hold_device(const Arguments& arguments);
 
 }  // namespace npurig::cli

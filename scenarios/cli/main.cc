@@ -4,7 +4,7 @@
 #include <CLI/Formatter.hpp>
 #include <charconv>
 
-#include "scenarios/cli/commands.h"
+#include "scenarios/cli/console.h"
 
 namespace npurig::cli {
 namespace {
@@ -29,113 +29,298 @@ CLI::Validator number_from(double lowest, double highest, const std::string& ran
   return {check, ""};
 }
 
-void add_common_options(CLI::App& command, Arguments& arguments,
-                        const std::string& default_timeout) {
-  command.add_option("--seed", arguments.seed, "Picks the order in which tasks run")
-      ->type_name("N")
-      ->transform(CLI::Validator(check_decimal, ""));
-  command.add_option("--fault", arguments.faults, "The text of a fault block; may be repeated")
-      ->type_name("RULE")
-      ->allow_extra_args(false);
-  command
-      .add_option("--timeout", arguments.timeout_s,
-                  "Real time that a run may take; 0 for no limit (default " + default_timeout + ")")
-      ->type_name("SECONDS")
-      ->check(number_from(0, 1e9, "0 up"));
-  command
-      .add_option("--out", arguments.output_folder,
-                  "Keep each run's files and trace in a new folder in DIR")
-      ->type_name("DIR");
-  command.add_option("--junit", arguments.junit_file, "Also write a JUnit XML report")
-      ->type_name("FILE");
-  command.add_flag("--json", arguments.json, "Print one JSON object a line instead of text");
-}
+// Each method adds options that several commands share.
+class Command {
+ public:
+  using Action = int (*)(const Arguments&);
 
-CLI::App* add_run(CLI::App& app, Arguments& arguments) {
-  CLI::App* run = app.add_subcommand("run", "Run scenario files, or all in a folder");
-  run->add_option("PATH", arguments.paths, "A .txtpb file or a folder")->required()->type_name("");
-  add_common_options(*run, arguments, "120");
-  run->add_option("-j,--jobs", arguments.jobs, "Runs at a time (default: one for each core)")
-      ->type_name("N")
-      ->transform(CLI::Validator(check_decimal, ""))
-      ->check(number_from(1, 512, "1 to 512"));
-  run->add_option("--shard", arguments.shard, "Run only part I of N, counted from 1")
-      ->type_name("I/N");
-  run->footer(
-      "Examples:\n"
-      "  npurig run scenarios/suite\n"
-      "  npurig run bug.txtpb --seed 7 --out out\n"
-      "  npurig run tests --shard 2/4 --junit report.xml");
-  return run;
-}
-
-CLI::App* add_exec(CLI::App& app, Arguments& arguments) {
-  CLI::App* exec =
-      app.add_subcommand("exec", "Run a program, and its children, on a fresh emulator");
-  exec->add_option("PROGRAM", arguments.program, "The program and its arguments, after --")
-      ->required()
-      ->type_name("");
-  exec->positionals_at_end();
-  exec->add_option("--scenario", arguments.scenario,
-                   "Actors, faults and checks to run beside the program")
-      ->type_name("FILE")
-      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
-  add_common_options(*exec, arguments, "3600");
-  exec->add_option("--side", arguments.side, "Where the program runs")
-      ->check(CLI::IsMember({"host", "device"}));
-  exec->add_option("--time-scale", arguments.time_scale,
-                   "Make the device's time-outs N times shorter")
-      ->type_name("N")
-      ->check(number_from(0.001, 1e9, "0.001 up"));
-  exec->add_flag("--strict", arguments.strict, "Fail on leaks, which are otherwise warnings");
-  exec->footer(
-      "Examples:\n"
-      "  npurig exec -- ./my_test --verbose\n"
-      "  npurig exec --fault 'call: \"halQueuePeek\" nth: 3 fail: 7' -- python3 feed.py\n"
-      "  npurig exec --scenario feed.txtpb -- ./receiver");
-  return exec;
-}
-
-int run_command_line(int argc, char** argv) {
-  Arguments arguments{.invoked_as = argc > 0 ? argv[0] : "npurig"};
-  CLI::App app("Tests software for Ascend NPUs on an emulated device.", "npurig");
-  app.set_version_flag("--version", "npurig " NPURIG_VERSION);
-  const CLI::App* run = add_run(app, arguments);
-  const CLI::App* exec = add_exec(app, arguments);
-  CLI::App* check =
-      app.add_subcommand("check", "Find mistakes in scenario files without running them");
-  check->add_option("PATH", arguments.paths, "A .txtpb file or a folder")
-      ->required()
-      ->type_name("");
-  check->footer("Example:\n  npurig check scenarios/suite");
-  CLI::App* status = app.add_subcommand(
-      "status", "Show the processes, pools, queues and waiters of running devices");
-  status->footer(
-      "Inside `npurig exec` it shows that run's device, and elsewhere all of yours.\n\nExample:\n  "
-      "npurig status");
-  app.require_subcommand(0, 1);
-  app.footer(
-      "Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 125 the rig itself failed.");
-
-  // The program's arguments are kept from CLI11, which would split one that is in brackets.
-  char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
-  const bool has_program =
-      argc > 1 && argv[1] == std::string_view("exec") && argv + argc - dashes > 1;
-  try {
-    app.parse(has_program ? static_cast<int>(dashes - argv) + 2 : argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadUsage;
+  Command(CLI::App& app, Arguments& arguments, Action& chosen, Action action, const char* name,
+          const char* summary)
+      : own(*app.add_subcommand(name, summary)), arguments_(arguments) {
+    own.callback([&chosen, action] { chosen = action; });
   }
-  if (has_program) arguments.program.insert(arguments.program.end(), dashes + 2, argv + argc);
-  if (run->parsed()) return run_scenarios(arguments);
-  if (exec->parsed()) return exec_program(arguments);
-  if (status->parsed()) return show_status();
-  if (check->parsed()) return check_scenarios(arguments);
-  std::cerr << app.help();
-  return kBadUsage;
-}
+
+  Command& examples(const std::string& lines) {
+    own.footer("Examples:\n" + lines);
+    return *this;
+  }
+
+  template <class Number>
+  CLI::Option* count(const char* name, Number& value, const std::string& meaning, double lowest = 0,
+                     double highest = 2e19) {
+    const std::string range = highest < 1e19 ? fmt::format("{:.0f} to {:.0f}", lowest, highest)
+                                             : fmt::format("{:.0f} up", lowest);
+    return own.add_option(name, value, meaning)
+        ->type_name("N")
+        ->transform(CLI::Validator(check_decimal, ""))
+        ->check(number_from(lowest, highest, range));
+  }
+
+  CLI::Option* paths(const char* name, const char* meaning) {
+    return own.add_option(name, arguments_.paths, meaning)->type_name("");
+  }
+
+  Command& run_options(const std::string& default_timeout, const char* about_out) {
+    count("--seed", arguments_.seed, "Picks the order in which tasks run");
+    own.add_option("--fault", arguments_.faults, "The text of a fault block; may be repeated")
+        ->type_name("RULE")
+        ->allow_extra_args(false);
+    own.add_option(
+           "--timeout", arguments_.timeout_s,
+           "Real time that a run may take; 0 for no limit (default " + default_timeout + ")")
+        ->type_name("SECONDS")
+        ->check(number_from(0, 1e9, "0 up"));
+    own.add_option("--out", arguments_.output_folder, about_out)->type_name("DIR");
+    return *this;
+  }
+
+  Command& json() {
+    own.add_flag("--json", arguments_.json, "Print one JSON object a line instead of text");
+    return *this;
+  }
+
+  Command& junit() {
+    own.add_option("--junit", arguments_.junit_file, "Also write a JUnit XML report")
+        ->type_name("FILE");
+    return *this;
+  }
+
+  Command& jobs() {
+    count("-j,--jobs", arguments_.jobs,
+          "Runs at a time (default: one for each core, but 1 for a program or hardware)", 1, 512);
+    return *this;
+  }
+
+  Command& target() {
+    own.add_option("--target", arguments_.target, "What it runs on")
+        ->check(CLI::IsMember({kEmulator, "hardware"}));
+    return *this;
+  }
+
+  Command& hardware() {
+    own.add_option("--cann", arguments_.cann,
+                   "The install, for hardware (default: $ASCEND_HOME_PATH, or the usual paths)")
+        ->type_name("DIR");
+    own.add_option("--devices", arguments_.devices,
+                   "The devices to use, for hardware, such as 2,3 (default: all)")
+        ->type_name("LIST")
+        ->check([](const std::string& list) {
+          const bool is_list = list.find_first_not_of("0123456789,") == std::string::npos &&
+                               ("," + list + ",").find(",,") == std::string::npos;
+          return is_list ? "" : list + " is not a list such as 2,3";
+        });
+    return target();
+  }
+
+  // For the commands that have no other positional argument.
+  Command& program() {
+    own.add_option("PROGRAM", arguments_.program, "The program and its arguments, after --")
+        ->required()
+        ->type_name("");
+    own.positionals_at_end();
+    return scenario().program_options();
+  }
+
+  Command& scenario() {
+    own.add_option("--scenario", arguments_.scenario,
+                   "Actors, faults and checks to run beside the program")
+        ->type_name("FILE")
+        ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+    return *this;
+  }
+
+  Command& program_options() {
+    own.add_option("--side", arguments_.side, "Where the program runs")
+        ->check(CLI::IsMember({"host", "device"}));
+    own.add_option("--time-scale", arguments_.time_scale,
+                   "Make the device's time-outs N times shorter")
+        ->type_name("N")
+        ->check(number_from(0.001, 1e9, "0.001 up"));
+    own.add_flag("--strict", arguments_.strict,
+                 "Fail on a program's leaks, which are otherwise warnings");
+    return *this;
+  }
+
+  CLI::App& own;
+
+ private:
+  Arguments& arguments_;
+};
+
+class CommandLine {
+ public:
+  explicit CommandLine(const char* invoked_as) : arguments_{.invoked_as = invoked_as} {
+    app_.set_version_flag("--version", "npurig " NPURIG_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 125 the rig itself "
+        "failed.");
+    add_running();
+    add_searching();
+    add_replaying();
+  }
+
+  int run(std::span<char*> words) {
+    // The program's arguments are kept from CLI11, which would split one that is in brackets.
+    const auto dashes = std::ranges::find(words, std::string_view("--"));
+    const std::string_view name = words.size() > 1 ? words[1] : "";
+    const bool needs_program = name == "exec" || name == "record";
+    const bool has_program =
+        (needs_program || name == "sweep" || name == "shrink") && words.end() - dashes > 1;
+    const auto own_end = !has_program ? words.end() : dashes + (needs_program ? 2 : 0);
+    try {
+      app_.parse(static_cast<int>(own_end - words.begin()), words.data());
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kBadUsage;
+    }
+    if (has_program)
+      arguments_.program.insert(arguments_.program.end(), dashes + (needs_program ? 2 : 1),
+                                words.end());
+    if (const char* conflict = find_conflict()) return complain(kBadUsage, {conflict});
+    if (chosen_ != nullptr) return chosen_(arguments_);
+    print_error(app_.help());
+    return kBadUsage;
+  }
+
+ private:
+  static constexpr const char* kKeepsFiles =
+      "Keep each run's files and trace in a new folder in DIR";
+  static constexpr const char* kKeepsFindings =
+      "Where to save what is found (default: npurig-found)";
+
+  Command add(Command::Action action, const char* name, const char* summary) {
+    return {app_, arguments_, chosen_, action, name, summary};
+  }
+
+  [[nodiscard]] const char* find_conflict() const {
+    if (!arguments_.scenario.empty() && arguments_.program.empty())
+      return "--scenario goes with a program, after --";
+    if (arguments_.target == kEmulator) {
+      return arguments_.cann.empty() && arguments_.devices.empty()
+                 ? nullptr
+                 : "--cann and --devices need --target hardware";
+    }
+    if (arguments_.side != "host") return "on hardware a program can only run on the host";
+    return arguments_.time_scale == 1 ? nullptr : "hardware has no --time-scale";
+  }
+
+  void add_running() {
+    Command run = add(run_scenarios, "run", "Run scenario files, or all in a folder");
+    run.paths("PATH", "A .txtpb file or a folder")->required();
+    run.run_options("120", kKeepsFiles)
+        .junit()
+        .json()
+        .jobs()
+        .hardware()
+        .examples(
+            "  npurig run scenarios/suite\n"
+            "  npurig run bug.txtpb --seed 7 --out out\n"
+            "  npurig run tests --shard 2/4 --junit report.xml\n"
+            "  npurig run scenarios/suite/conformance --target hardware --devices 0");
+    run.own.add_option("--shard", arguments_.shard, "Run only part I of N, counted from 1")
+        ->type_name("I/N");
+
+    add(exec_program, "exec", "Run a program, and its children, on a fresh emulator")
+        .program()
+        .run_options("3600", kKeepsFiles)
+        .junit()
+        .json()
+        .hardware()
+        .examples(
+            "  npurig exec -- ./my_test --verbose\n"
+            "  npurig exec --fault 'call: \"halQueuePeek\" nth: 3 fail: 7' -- python3 feed.py\n"
+            "  npurig exec --scenario feed.txtpb -- ./receiver");
+
+    Command check =
+        add(check_scenarios, "check", "Find mistakes in scenario files without running them");
+    check.paths("PATH", "A .txtpb file or a folder")->required();
+    check.target().examples(
+        "  npurig check scenarios/suite\n"
+        "  npurig check scenarios/suite --target hardware");
+
+    add(show_status, "status", "Show the processes, pools, queues and waiters of running devices")
+        .examples(
+            "  npurig status                  # all of your devices\n"
+            "  npurig exec -- npurig status   # only that run's");
+    add(hold_device, "hold", "For the GoogleTest fixture").own.group("");
+  }
+
+  void add_searching() {
+    Command explore = add(explore_scenarios, "explore",
+                          "Run generated scenarios, or one file on many seeds, until one fails");
+    explore.paths("FILE", "Try the interleavings of this scenario")->expected(0, 1);
+    explore.count("--runs", arguments_.runs, "How many (default 1000)", 1);
+    explore.own.add_option("--seconds", arguments_.seconds, "Or for how long")
+        ->type_name("N")
+        ->check(number_from(0.001, 1e9, "0.001 up"));
+    explore.run_options("120", kKeepsFindings)
+        .json()
+        .jobs()
+        .examples(
+            "  npurig explore --seconds 60 --seed 7\n"
+            "  npurig explore race.txtpb --runs 5000");
+
+    Command sweep =
+        add(sweep_subject, "sweep", "Fail each call of a scenario or a program in turn");
+    sweep.paths("FILE", "A scenario; or else -- and a program")->expected(0, 1);
+    sweep.count("--most", arguments_.most_calls,
+                "Of each function, fail the first N calls and the last (default 20)", 1, 1e9);
+    sweep.own.add_flag("--all-layers", arguments_.all_layers,
+                       "Also fail the calls that the libraries make");
+    sweep.scenario()
+        .program_options()
+        .run_options("120; for a program, ten times its usual time", kKeepsFindings)
+        .json()
+        .jobs()
+        .examples(
+            "  npurig sweep feed.txtpb\n"
+            "  npurig sweep --scenario outputs.txtpb -- ./receiver");
+
+    Command shrink =
+        add(shrink_scenario, "shrink", "Find the smallest scenario that fails for the same cause");
+    shrink.paths("FILE", "A scenario that fails; then -- and a program, if it needs one")
+        ->required()
+        ->expected(1);
+    shrink.program_options()
+        .run_options("120", kKeepsFindings)
+        .json()
+        .jobs()
+        .examples(
+            "  npurig shrink recorded.txtpb\n"
+            "  npurig shrink outputs.txtpb -- ./receiver");
+  }
+
+  void add_replaying() {
+    Command record =
+        add(record_program, "record", "Run a program, and write a scenario that replays its calls");
+    record.own
+        .add_option("--to", arguments_.recording, "The scenario to write (default: recorded.txtpb)")
+        ->type_name("FILE");
+    record.own.add_flag("--payloads", arguments_.payloads,
+                        "Keep the content of tensors and buffers, which may be private");
+    record.program()
+        .run_options("3600", kKeepsFiles)
+        .hardware()
+        .examples(
+            "  npurig record --to bug.txtpb -- ./trainer\n"
+            "  npurig record --target hardware --payloads -- ./trainer");
+
+    Command diff =
+        add(diff_traces, "diff", "Show where two runs first differ in codes, order or data");
+    diff.paths("TRACE", "Two folders that --out made, or their trace.json files")
+        ->required()
+        ->expected(2);
+    diff.examples("  npurig diff emulated/feed lab/feed");
+  }
+
+  Arguments arguments_;
+  CLI::App app_{"Tests software for Ascend NPUs on an emulated device.", "npurig"};
+  Command::Action chosen_ = nullptr;
+};
 
 }  // namespace
 }  // namespace npurig::cli
 
-int main(int argc, char** argv) { return npurig::cli::run_command_line(argc, argv); }
+int main(int argc, char** argv) {
+  return npurig::cli::CommandLine(argc > 0 ? argv[0] : "npurig").run({argv, argv + argc});
+}

@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "emulator/device/tasks.h"
-#include "emulator/lib/hooks.h"
 
 namespace npurig::engine {
 
@@ -24,12 +23,12 @@ Result<> Actor::open_device() {
 }
 
 void Actor::announce_progress() {
-  device::Txn txn(emulator::hooks::caller());
+  device::Txn txn(link().caller());
   txn.notify(txn.state().topology);
 }
 
 void Actor::await(const std::function<bool()>& condition, std::string_view reason) {
-  device::Txn txn(emulator::hooks::caller());
+  device::Txn txn(link().caller());
   while (!condition()) wait(txn, txn.state().topology, kNever, {reason});
 }
 

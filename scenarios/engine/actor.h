@@ -7,6 +7,7 @@
 #include "emulator/device/rig.h"
 #include "scenarios/engine/board.h"
 #include "scenarios/engine/rig_scheduler.h"
+#include "scenarios/lab/install.h"
 #include "system/driver/cann.h"
 
 namespace npurig::engine {
@@ -14,7 +15,8 @@ namespace npurig::engine {
 // What all actors of a run share. They inherit it through fork.
 struct Stage {
   const Script& script;
-  Cann& cann;
+  Cann* cann;               // On hardware it is null until the process has loaded its own.
+  const lab::Install* lab;  // Null on the emulator.
   device::Rig& rig;
   const Board& board;
   const Folder& output;
@@ -43,8 +45,9 @@ class Actor {
 
   [[nodiscard]] const Stage& stage() const { return stage_; }
   [[nodiscard]] ActorProcess& process() const { return process_; }
-  [[nodiscard]] Cann& cann() const { return stage_.cann; }
+  [[nodiscard]] Cann& cann() const { return *stage_.cann; }
   [[nodiscard]] Scheduler& scheduler() const { return process_.scheduler; }
+  [[nodiscard]] bool is_on_device() const { return spec_.side() == scenario::DEVICE; }
   [[nodiscard]] std::uint32_t device() const { return spec_.device(); }
 
   // Does what a host program does first: aclInit and aclrtSetDevice. A repeat does nothing.

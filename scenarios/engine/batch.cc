@@ -12,6 +12,7 @@
 #include <map>
 
 #include "scenarios/engine/children.h"
+#include "scenarios/engine/hardware.h"
 #include "system/base/futex.h"
 #include "system/base/process.h"
 #include "system/base/text.h"
@@ -45,24 +46,30 @@ Result<std::string> new_output_folder(const std::string& parent, const std::stri
 
 class Batch {
  public:
-  Batch(std::span<const std::string> paths, const BatchOptions& options,
+  Batch(const std::function<std::optional<Order>()>& next, const BatchOptions& options,
         const std::function<void(Report&)>& on_report)
-      : paths_(paths), options_(options), on_report_(on_report) {}
+      : next_(next), options_(options), on_report_(on_report) {}
 
-  Result<BatchResult> run() && {
+  Result<> run() && {
     NPURIG_ASSIGN(installation_, Installation::find());
     adopt_orphans();
     // An ignored SIGCHLD is inherited, and would make children vanish without a status.
     std::signal(SIGCHLD, SIG_DFL);
     NPURIG_ASSIGN(signals_, catch_signals({SIGINT, SIGTERM, SIGHUP}));
-    std::size_t next = 0;
+    bool has_more = true;
     while (true) {
-      while (next < paths_.size() && running_.size() < options_.jobs && result_.interrupted_by == 0)
-        start(next++);
+      while (has_more && running_.size() < options_.jobs && interrupted_by_ == 0) {
+        const std::optional<Order> order = next_();
+        has_more = order.has_value();
+        if (has_more) start(*order);
+        publish();
+      }
       publish();
-      if (running_.empty()) return std::move(result_);
+      if (running_.empty()) break;
       wait_for_news();
     }
+    return interrupted_by_ == 0 ? Result<>()
+                                : Failure(Error{std::string(kInterrupted), interrupted_by_});
   }
 
  private:
@@ -70,23 +77,30 @@ class Batch {
     std::size_t index = 0;
     Report heading;  // Its name and path.
     std::chrono::nanoseconds started{};
+    std::optional<std::uint64_t> seed;
     std::string folder;
     pid_t pid = 0;
     Descriptor reader;
     std::string text;
   };
 
-  void start(std::size_t index) {
-    const std::string& path = paths_[index];
-    const std::vector<std::string>& program = options_.run.program;
-    Job job{.index = index,
+  void start(const Order& order) {
+    const std::string& path = order.path;
+    const std::vector<std::string>& program = options_.run.program.arguments;
+    Job job{.index = started_++,
             .heading = {.name = path.empty() ? program[0] : path, .path = path},
-            .started = monotonic_now()};
-    const auto script =
-        load_script(path, options_.fault_rules, program.empty() ? Use::kRun : Use::kExec);
+            .started = monotonic_now(),
+            .seed = order.seed};
+    const Use use = program.empty() ? Use::kRun : Use::kExec;
+    const auto script = order.text ? parse_script(path, *order.text, order.fault_rules, use)
+                                   : load_script(path, order.fault_rules, use);
     if (!script) return refuse(job, Status::kInvalid, script.error());
     if (!path.empty()) job.heading.name = (*script)->name();
 
+    if (const std::optional<std::string> reason = reason_to_skip(**script, options_.run)) {
+      return finish(job, {.status = Status::kSkipped, .warnings = {*reason}});
+    }
+    if (options_.run.lab != nullptr) move_device_actors_to_hosts(**script);
     const auto folder = options_.output_folder.empty()
                             ? temporary_path()
                             : new_output_folder(options_.output_folder,
@@ -108,15 +122,20 @@ class Batch {
         exists ? Folder::open(job.folder)
                : fail_errno(fmt::format("cannot create {}", printable(job.folder)));
     Report report;
-    if (folder) report = run_script(script, *folder, {installation_, cann_.get(), options_.run});
+    if (folder)
+      report = run_script(script, *folder, {installation_, cann_.get(), options_.run, job.seed});
     if (!folder) report.add(Status::kBroken, folder.error().message);
+    if (report.status == Status::kFailed && script.scenario.has_probes()) {
+      const scenario::Assumption& assumption = script.scenario.probes();
+      report.departure = assumption.has_otherwise() ? to_line(assumption.otherwise()) : "-";
+    }
     if (exists) remove_temporary_files(job);
     return report;
   }
 
   Result<> fork_runner(Job& job, const Script& script) {
     // Loaded here, once, so that every actor inherits the libraries.
-    if (!cann_ && !script.scenario.actor().empty()) {
+    if (!cann_ && options_.run.lab == nullptr && !script.scenario.actor().empty()) {
       NPURIG_ASSIGN(cann_, Cann::load(installation_.cann));
     }
     NPURIG_ASSIGN(Pipe pipe, Pipe::create());
@@ -124,7 +143,8 @@ class Batch {
     NPURIG_ASSIGN(job.pid, fork_child(SIGHUP, [&] {
                     pipe.reader = {};
                     const Report report = run_in_folder(job, script);
-                    (void)write_all(pipe.writer.get(), bytes_of(to_json(report)), "the report");
+                    (void)write_all(pipe.writer.get(), bytes_of(to_json(report, Audience::kParent)),
+                                    "the report");
                   }));
     job.reader = std::move(pipe.reader);
     return {};
@@ -145,6 +165,7 @@ class Batch {
   void finish(const Job& job, Report report) {
     report.name = job.heading.name;
     report.path = job.heading.path;
+    if (options_.run.lab != nullptr) report.target = options_.run.lab->description;
     report.wall_time_ns = (monotonic_now() - job.started).count();
     if (!options_.output_folder.empty()) report.output_folder = job.folder;
     finished_.emplace(job.index, std::move(report));
@@ -156,8 +177,8 @@ class Batch {
     poll(watched.data(), watched.size(), -1);
 
     if (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) == sizeof signal) {
-      result_.interrupted_by = static_cast<int>(signal.ssi_signo);
-      for (const Job& job : running_) kill(job.pid, result_.interrupted_by);
+      interrupted_by_ = static_cast<int>(signal.ssi_signo);
+      for (const Job& job : running_) kill(job.pid, interrupted_by_);
     }
     for (auto job = running_.begin(); job != running_.end();) {
       if (read_available(job->reader, job->text)) {
@@ -182,12 +203,13 @@ class Batch {
   }
 
   void publish() {
-    while (auto node = finished_.extract(result_.reports.size())) {
-      on_report_(result_.reports.emplace_back(std::move(node.mapped())));
+    while (auto node = finished_.extract(published_)) {
+      ++published_;
+      on_report_(node.mapped());
     }
   }
 
-  std::span<const std::string> paths_;
+  const std::function<std::optional<Order>()>& next_;
   const BatchOptions& options_;
   const std::function<void(Report&)>& on_report_;
   Installation installation_;
@@ -195,14 +217,33 @@ class Batch {
   Descriptor signals_;
   std::list<Job> running_;
   std::map<std::size_t, Report> finished_;  // Until their turn to be published.
-  BatchResult result_;
+  std::size_t started_ = 0;
+  std::size_t published_ = 0;
+  int interrupted_by_ = 0;
 };
 
 }  // namespace
 
-Result<BatchResult> run_batch(std::span<const std::string> paths, const BatchOptions& options,
-                              const std::function<void(Report&)>& on_report) {
-  return Batch(paths, options, on_report).run();
+Result<> run_batch(const std::function<std::optional<Order>()>& next, const BatchOptions& options,
+                   const std::function<void(Report&)>& on_report) {
+  return Batch(next, options, on_report).run();
+}
+
+Result<std::vector<Report>> run_all(std::span<const Order> orders, const BatchOptions& options) {
+  std::vector<Report> reports;
+  auto next = orders.begin();
+  NPURIG_TRY(run_batch([&] { return next == orders.end() ? std::nullopt : std::optional(*next++); },
+                       options, [&](Report& report) { reports.push_back(std::move(report)); }));
+  return reports;
+}
+
+std::optional<std::string> reason_to_skip(const Script& script, const RunOptions& options) {
+  if (options.lab == nullptr) return std::nullopt;
+  if (const std::uint32_t needed = script.scenario.device().count();
+      needed > options.lab->device_count) {
+    return fmt::format("it needs {} devices, and has {}", needed, options.lab->device_count);
+  }
+  return why_not_on_hardware(script, !options.program.arguments.empty());
 }
 
 }  // namespace npurig::engine

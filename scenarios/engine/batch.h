@@ -10,21 +10,32 @@
 
 namespace npurig::engine {
 
+// One run to be made.
+struct Order {
+  std::string path;                 // Empty for no scenario.
+  std::optional<std::string> text;  // In place of the content of that file.
+  std::vector<std::string> fault_rules;
+  std::optional<std::uint64_t> seed;
+};
+
 struct BatchOptions {
   RunOptions run;
-  std::vector<std::string> fault_rules;
   unsigned jobs = 1;
   // Each run gets a new folder in this one. If it is empty, a temporary one that is then removed.
   std::string output_folder;
 };
 
-struct BatchResult {
-  std::vector<Report> reports;
-  int interrupted_by = 0;  // A signal. The runs that had not begun have no report.
-};
+constexpr std::string_view kInterrupted = "interrupted";
 
-// Runs the scenario files; an empty path stands for none. `on_report` hears of them in their order.
-Result<BatchResult> run_batch(std::span<const std::string> paths, const BatchOptions& options,
-                              const std::function<void(Report&)>& on_report);
+// Makes the runs that `next` orders, until it gives none. `on_report` hears of them in that order.
+// A signal ends it early, with the error kInterrupted, whose code is the signal.
+Result<> run_batch(const std::function<std::optional<Order>()>& next, const BatchOptions& options,
+                   const std::function<void(Report&)>& on_report);
+
+// The same for a list.
+Result<std::vector<Report>> run_all(std::span<const Order> orders, const BatchOptions& options);
+
+// Why the script is not run on the target of `options`, if it is not.
+std::optional<std::string> reason_to_skip(const Script& script, const RunOptions& options);
 
 }  // namespace npurig::engine

@@ -10,22 +10,16 @@ namespace npurig::engine {
 
 Result<std::unique_ptr<Board>> Board::create(const scenario::Scenario& scenario) {
   std::unique_ptr<Board> board(new Board);
-  for (const scenario::Actor& actor : scenario.actor()) {
-    for (const scenario::Step& step : actor.step()) {
-      if (step.has_mark()) board->marks_[step.mark()] = nullptr;
-    }
-  }
   for (const std::string& name : bound_names(scenario)) board->bindings_[name] = nullptr;
   const std::size_t actor_bytes = scenario.actor_size() * sizeof(ActorStatus);
-  const std::size_t size_bytes =
-      actor_bytes + ((board->marks_.size() + board->bindings_.size() + 1) * sizeof(Binding));
+  const std::size_t size_bytes = actor_bytes + ((board->bindings_.size() + 1) * sizeof(Binding));
   void* memory =
       mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return fail_errno("cannot map the actors' status");
   board->memory_ = {static_cast<std::byte*>(memory), size_bytes};
   board->actors_ = std::span(static_cast<ActorStatus*>(memory), scenario.actor_size());
   auto* next = reinterpret_cast<Binding*>(board->memory_.data() + actor_bytes);
-  for (auto& [name, mark] : board->marks_) mark = next++;
+
   for (auto& [name, binding] : board->bindings_) binding = next++;
 
   board->bell_ = Descriptor(eventfd(0, EFD_CLOEXEC));
@@ -36,6 +30,15 @@ Result<std::unique_ptr<Board>> Board::create(const scenario::Scenario& scenario)
 Board::~Board() { munmap(memory_.data(), memory_.size()); }
 
 void Board::ring() const { eventfd_write(bell_.get(), 1); }
+
+bool has_ended(const Script& script, const Board& board, const device::State& state, int actor) {
+  const ActorStatus& status = board.actors()[actor];
+  if (status.phase == Phase::kStepsDone || status.phase == Phase::kFinished) return true;
+  const device::Ref task = status.task;
+  if (task.index != 0) return !state.tasks.holds(task);
+  return has_ended(script, board, state,
+                   script.actor_named(script.scenario.actor(actor).fork_of()));
+}
 
 std::string describe_position(const Script& script, int actor, const ActorStatus& status) {
   const scenario::Actor& spec = script.scenario.actor(actor);

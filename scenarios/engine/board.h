@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "emulator/device/cell.h"
+#include "emulator/device/state.h"
 #include "scenarios/engine/script.h"
 
 namespace npurig::engine {
@@ -25,10 +25,12 @@ struct ActorStatus {
   std::atomic<Phase> phase;
   std::atomic<int> step;  // An index; the number of steps once they are done.
   std::atomic<std::uint64_t> round;
+  std::atomic<device::Ref> task;           // Set by whoever starts the actor.
+  std::atomic<std::uint32_t> exit_status;  // Of its exit step.
   device::FixedText<8000> message;
 };
 
-// A name that steps give a value: a mark, or the result of a call.
+// The value that a call step has given to a name.
 struct Binding {
   std::atomic<std::uint64_t> value;
   std::atomic<bool> is_set;
@@ -43,9 +45,6 @@ class Board {
   ~Board();
 
   [[nodiscard]] std::span<ActorStatus> actors() const { return actors_; }
-  [[nodiscard]] std::atomic<bool>& mark(const std::string& name) const {
-    return marks_.at(name)->is_set;
-  }
   [[nodiscard]] Binding& binding(const std::string& name) const { return *bindings_.at(name); }
 
   // Readable once an actor has called ring(): its phase is then one that ends the run.
@@ -57,10 +56,13 @@ class Board {
 
   std::span<std::byte> memory_;
   std::span<ActorStatus> actors_;
-  std::map<std::string, Binding*> marks_;
+
   std::map<std::string, Binding*> bindings_;
   Descriptor bell_;
 };
+
+// Whether the actor will take no more steps: they are done, or it has died, or it will never begin.
+bool has_ended(const Script& script, const Board& board, const device::State& state, int actor);
 
 // `file:line:column: actor "host", step 2 (tdt_expect)`, for where an actor is now.
 std::string describe_position(const Script& script, int actor, const ActorStatus& status);

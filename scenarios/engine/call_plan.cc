@@ -11,64 +11,15 @@ namespace {
 
 using scenario::Argument;
 
-// The parts of "(a, BUFFER(b, c))".
-std::vector<std::string_view> split_list(std::string_view list) {
-  std::vector<std::string_view> parts;
-  std::size_t start = 1;
-  int depth = 0;
-  for (std::size_t at = 0; at < list.size(); ++at) {
-    depth += static_cast<int>(list[at] == '(') - static_cast<int>(list[at] == ')');
-    if (depth == 0 || (depth == 1 && list[at] == ',')) {
-      parts.push_back(list.substr(start, at - start));
-      start = at + 2;
-    }
-  }
-  return parts;
-}
-
-Role role_of(const CType& type, std::string_view mark) {
-  if (mark.starts_with("HANDLE(")) return Role::kHandle;
-  if (mark.starts_with("TEXT(")) return Role::kText;
-  if (mark.starts_with("PATH(")) return Role::kPath;
-  if (mark.starts_with("BUFFER(")) return Role::kBuffer;
-  switch (type.kind) {
-    case CType::kInteger: return Role::kNumber;
-    case CType::kFloat: return Role::kReal;
-    case CType::kStruct: return Role::kStruct;
-    case CType::kPointer:
-      if (type.target->kind == CType::kVoid) return Role::kHandle;
-      return type.target->kind == CType::kStruct ? Role::kStruct : Role::kOut;
-    default: return Role::kOptional;
-  }
-}
-
-std::vector<Parameter> parameters_of(abi::Function function) {
-  const Signature& signature = signature_of(function);
-  const std::vector<std::string_view> names = abi::parameter_names(abi::info(function));
-  const std::vector<std::string_view> marks = split_list(abi::info(function).arguments);
-  std::vector<Parameter> parameters;
-  for (std::size_t at = 0; at < names.size(); ++at) {
-    const Role role = role_of(*signature.parameters[at], marks[at]);
-    const std::string_view count =
-        role == Role::kBuffer ? split_list(marks[at].substr(marks[at].find('(')))[1] : "";
-    parameters.push_back({names[at], signature.parameters[at], role, count});
-  }
-  const CType& result = *signature.result;
-  const bool is_string = result.kind == CType::kPointer && result.target->kind == CType::kInteger;
-  const std::string_view mark = result.kind == CType::kPointer ? "HANDLE(" : "";
-  parameters.push_back({"result", &result, role_of(result, is_string ? "TEXT(" : mark), ""});
-  return parameters;
-}
-
 // All that an argument can name.
 std::map<std::string, PlannedArgument> targets_in(const std::vector<Parameter>& parameters) {
   std::map<std::string, PlannedArgument> targets;
   for (std::size_t at = 0; at < parameters.size(); ++at) {
-    const auto& [name, type, role, count] = parameters[at];
+    const auto& [name, type, role, count, is_output] = parameters[at];
     targets[std::string(name)] = {nullptr, at, nullptr, role};
     if (role != Role::kStruct) continue;
     const std::type_info& owner = *(type->kind == CType::kPointer ? type->target : type)->identity;
-    for (const StructField& field : struct_fields()) {
+    for (const StructField& field : calls::struct_fields()) {
       if (*field.owner != owner) continue;
       constexpr std::array kRoles{Role::kNumber, Role::kText, Role::kBuffer};
       targets[fmt::format("{}.{}", name, field.name)] = {nullptr, at, &field,
@@ -145,11 +96,18 @@ Result<abi::Function> function_named(const std::string& name, const Place& block
 Result<> check_call(const scenario::Call& call, const std::set<std::string>& bound,
                     const Place& place) {
   NPURIG_ASSIGN(const abi::Function function, function_named(call.function(), place, "function"));
-  if (call.returns() != 0 && abi::info(function).returns != abi::Returns::kCode) {
-    return place.at("returns").fail("{} returns no code; use an arg named \"result\"",
-                                    call.function());
+  const abi::Returns returns = abi::info(function).returns;
+  if (call.inject() &&
+      (returns == abi::Returns::kValue ||
+       (returns == abi::Returns::kCode && (call.returns_size() != 1 || call.returns(0) == 0)))) {
+    return place.at("inject").fail(
+        "inject needs a function that can fail, and one code other than 0 if it has codes");
   }
-  const std::vector<Parameter> parameters = parameters_of(function);
+  if (!call.returns().empty() && returns != abi::Returns::kCode) {
+    return place.at("returns", 0)
+        .fail("{} returns no code; use an arg named \"result\"", call.function());
+  }
+  const std::vector<Parameter> parameters = calls::parameters_of(function);
   const auto targets = targets_in(parameters);
   std::set<std::string_view> seen;
   for (int i = 0; i < call.arg_size(); ++i) {
@@ -176,7 +134,7 @@ Result<> check_call(const scenario::Call& call, const std::set<std::string>& bou
 
 CallPlan plan_call(const scenario::Call& call) {
   CallPlan plan{.function = *abi::find_function(call.function())};
-  plan.parameters = parameters_of(plan.function);
+  plan.parameters = calls::parameters_of(plan.function);
   const auto targets = targets_in(plan.parameters);
   for (const Argument& spec : call.arg())
     plan.arguments.emplace_back(targets.at(spec.name())).spec = &spec;
@@ -185,12 +143,16 @@ CallPlan plan_call(const scenario::Call& call) {
 
 std::set<std::string> bound_names(const scenario::Scenario& scenario) {
   std::set<std::string> names;
+  const auto add_bound = [&](const scenario::Call& call) {
+    for (const Argument& argument : call.arg()) {
+      if (!argument.bind().empty()) names.insert(argument.bind());
+    }
+  };
   for (const scenario::Actor& actor : scenario.actor()) {
     names.insert(pid_name(actor.name()));
     for (const scenario::Step& step : actor.step()) {
-      for (const Argument& argument : step.call().arg()) {
-        if (!argument.bind().empty()) names.insert(argument.bind());
-      }
+      add_bound(step.call());
+      std::ranges::for_each(step.on_callback().call(), add_bound);
     }
   }
   return names;

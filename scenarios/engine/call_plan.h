@@ -3,33 +3,18 @@
 
 #include <set>
 
+#include "scenarios/calls/parameters.h"
+#include "scenarios/calls/struct_fields.h"
 #include "scenarios/engine/script.h"
-#include "scenarios/engine/signatures.h"
-#include "scenarios/engine/struct_fields.h"
 
 namespace npurig::engine {
 
 constexpr std::uint64_t kLargestCallBufferBytes = std::uint64_t{1} << 30;
 
-// What a step can do with a parameter, a field or a result.
-enum class Role : std::uint8_t {
-  kNumber,
-  kReal,
-  kHandle,
-  kText,      // A C string, or characters in a struct.
-  kPath,      // Names a file whose content the step gives.
-  kBuffer,    // Points to elements that another parameter counts.
-  kOut,       // Points to one number or pointer that the function sets.
-  kStruct,    // Is one, or points to one.
-  kOptional,  // Can only be left out.
-};
-
-struct Parameter {
-  std::string_view name;
-  const CType* type;
-  Role role;
-  std::string_view count;  // Of a buffer: a parameter, or else an expression.
-};
+using calls::CType;
+using calls::Parameter;
+using calls::Role;
+using calls::StructField;
 
 struct PlannedArgument {
   const scenario::Argument* spec;

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <map>
 
+#include "emulator/device/call.h"
 #include "emulator/device/memory.h"
-#include "emulator/lib/hooks.h"
 #include "scenarios/engine/call_plan.h"
 #include "scenarios/engine/children.h"
 #include "system/base/text.h"
@@ -19,15 +19,8 @@ using scenario::Argument;
 constexpr std::uint64_t kWildHandle = 0xBAD0;
 // More than any struct that a query reads or fills.
 constexpr std::size_t kUncountedBufferBytes = 256 << 10;
-// Room for a terminating zero, or for one segment after a buff_iovec.
+// Room for a terminating zero, or for one segment after a list of them.
 constexpr std::size_t kSpareBytes = 16;
-
-std::int64_t read_number(const CType& type, const void* bytes) {
-  std::int64_t value = 0;
-  std::memcpy(&value, bytes, type.size);
-  const int unused_bits = 64 - (8 * static_cast<int>(type.size));
-  return type.is_signed ? value << unused_bits >> unused_bits : value;
-}
 
 }  // namespace
 
@@ -38,10 +31,19 @@ class CallSteps::Frame {
       : steps_(steps), call_(call), plan_(plan_call(call)), slots_(plan_.parameters.size()) {}
 
   [[nodiscard]] bool lends_memory() const {
-    return std::ranges::count(plan_.parameters, Role::kBuffer, &Parameter::role) != 0;
+    return call_.function().find("Create") != std::string::npos ||
+           call_.function().ends_with("Async");
   }
 
   Result<> run() {
+    if (call_.inject()) {
+      const int code = call_.returns().empty() ? -1 : call_.returns(0);
+      trace_injected(link().caller(), plan_.function, code);
+      steps_.last_failure_ = call_.returns().empty()
+                                 ? call_.function() + " returned null"
+                                 : check_code(plan_.function, code).error().message;
+      return {};
+    }
     for (std::size_t at = 0; at + 1 < slots_.size(); ++at) {
       if (plan_.parameters[at].role != Role::kBuffer) NPURIG_TRY(fill_parameter(at));
     }
@@ -58,7 +60,7 @@ class CallSteps::Frame {
                            ? static_cast<void*>(slots_[at].memory.data())
                            : &slots_[at].value);
     }
-    signature_of(plan_.function).invoke(steps_.actor_.cann(), values, values.back());
+    calls::signature_of(plan_.function).invoke(steps_.actor_.cann(), values, values.back());
     NPURIG_TRY(check_result());
     for (const PlannedArgument& argument : plan_.arguments) NPURIG_TRY(read_back(argument));
     return {};
@@ -133,10 +135,11 @@ class CallSteps::Frame {
     const std::uint64_t count = counter == plan_.parameters.end()
                                     ? kUncountedBufferBytes
                                     : slots_[counter - plan_.parameters.begin()].value;
-    if (spec.has_null()) return {};
+    if (spec.has_null() || (count == 0 && spec.value_case() == Argument::VALUE_NOT_SET)) return {};
     if (spec.has_use()) {
       slot.value = number_of(spec);
-      if (is_machine_pointer(emulator::hooks::caller().rig, std::bit_cast<void*>(slot.value)))
+      if (steps_.actor_.stage().lab != nullptr ||
+          is_machine_pointer(link().caller().rig, std::bit_cast<void*>(slot.value)))
         return {};
       return fail("{} points into no buffer of the device", quote(spec.use()));
     }
@@ -181,9 +184,16 @@ class CallSteps::Frame {
                   slots_[at].value == 0 ? "null" : "a pointer, not null");
     }
     const auto code = static_cast<std::int32_t>(slots_[at].value);
-    if (returns != abi::Returns::kCode || code == call_.returns()) return {};
-    return fail("expected {} to return {}, but got {}", call_.function(),
-                abi::describe_code(call_.returns()), abi::describe_code(code));
+    if (returns != abi::Returns::kCode) return {};
+    if (code != 0) steps_.last_failure_ = check_code(plan_.function, code).error().message;
+    if (call_.returns().empty() ? code == 0 : std::ranges::count(call_.returns(), code) != 0)
+      return {};
+    std::string wanted;
+    for (const int each : call_.returns())
+      wanted += (wanted.empty() ? "" : " or ") + abi::describe_code(each);
+    return Failure(Error{fmt::format("expected {} to return {}, but got {}", call_.function(),
+                                     wanted.empty() ? "0" : wanted, abi::describe_code(code)),
+                         code});
   }
 
   [[nodiscard]] std::int64_t number_in(const PlannedArgument& argument) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "scenarios/engine/debugger_checks.h"
 #include "scenarios/engine/profile_check.h"
 #include "scenarios/engine/tensors.h"
 #include "system/base/text.h"
@@ -74,6 +75,11 @@ bool mentions(const device::Finding& finding, std::string_view text) {
          std::string::npos;
 }
 
+bool has_scope(const device::FaultRule& rule) {
+  return rule.devices != 0 || !rule.channel.view().empty() || !rule.about.view().empty() ||
+         rule.after != 0 || rule.until != 0 || rule.not_before != device::Nanos{};
+}
+
 class Judge {
  public:
   Judge(const Evidence& evidence, Report& report)
@@ -88,81 +94,12 @@ class Judge {
       if (const Result<> result = run(check); !result) {
         report_.add(Status::kFailed,
                     fmt::format("{}: {}: {}", script_.root->at("expect", i).describe(),
-                                chosen_field(check), result.error().message));
+                                chosen_field(check), result.error().message),
+                    {Cause::kCheck, "", i, result.error().message});
       }
     }
     judge_fault_rules();
     judge_launches();
-  }
-
- private:
-  [[nodiscard]] std::span<const device::Finding> findings() const {
-    return {state_.findings.data(), state_.finding_count};
-  }
-
-  void judge_exit_status() {
-    const std::optional<Ending>& ending = evidence_.program->ending;
-    const auto states_status = [](const Check& check) { return check.program().has_exit_status(); };
-    const auto check = std::ranges::find_if(script_.scenario.expect(), states_status);
-    const int expected =
-        check == script_.scenario.expect().end() ? 0 : check->program().exit_status();
-    if (!ending || ending->status == 0 || ending->status == expected) return;
-    report_.program_status = ending->status;
-    report_.add(Status::kFailed, fmt::format("the program {}", ending->describe()));
-  }
-
-  void judge_findings() {
-    for (const device::Finding& finding : findings()) {
-      const std::string text = describe(finding);
-      const auto expects_it = [&](const Check& check) {
-        return check.has_finding() && mentions(finding, check.finding().contains());
-      };
-      if (std::ranges::any_of(script_.scenario.expect(), expects_it)) continue;
-      if (finding.severity == device::Severity::kError ||
-          (finding.severity == device::Severity::kLeak && evidence_.leaks_fail)) {
-        report_.add(Status::kFailed, text);
-      } else {
-        report_.warnings.push_back(text);
-      }
-    }
-    if (state_.findings_dropped != 0) {
-      report_.warnings.push_back(
-          fmt::format("{} found no room", count_of(state_.findings_dropped, "more finding")));
-    }
-  }
-
-  void judge_fault_rules() {
-    for (std::size_t i = 0; i < script_.faults.size(); ++i) {
-      const device::FaultRule& rule = state_.fault_rules[i];
-      if (rule.firings != 0) continue;
-      const bool reached = rule.calls >= std::max<std::uint64_t>(rule.nth, 1);
-      report_.add(
-          Status::kFailed,
-          fmt::format("{}: the fault never fired: {}", script_.faults[i].place.describe(),
-                      reached ? "an earlier rule failed the same call"
-                              : fmt::format("{} was called {}", abi::info(rule.function).name,
-                                            count_of(rule.calls, "time"))));
-    }
-  }
-
-  void judge_launches() {
-    std::size_t next = 0;
-    for (int i = 0; i < script_.scenario.program_stream_size(); ++i) {
-      for (int j = 0; j < script_.scenario.program_stream(i).launch_size(); ++j) {
-        const device::ScriptedLaunch& launch = state_.scripted_launches.at(next++);
-        if (launch.synchronized == launch.count) continue;
-        const bool was_made = launch.stream == 0 ? state_.program_has_default_stream.get()
-                                                 : launch.stream <= state_.program_streams_made;
-        const std::string cause =
-            was_made ? fmt::format("the program waited for {} of {}", launch.synchronized.get(),
-                                   count_of(launch.count, "run"))
-                     : fmt::format("the program never made stream {}", launch.stream);
-        report_.add(
-            Status::kFailed,
-            fmt::format("{}: {}", script_.root->at("program_stream", i).at("launch", j).describe(),
-                        cause));
-      }
-    }
   }
 
   Result<> run(const Check& check) {
@@ -186,9 +123,94 @@ class Judge {
       case Check::kProfile: return check_profile(check.profile(), evidence_.files);
       case Check::kQueue: return check_queue(check.queue());
       case Check::kProgram: return check_program(check.program());
+      case Check::kWatch: return check_watch(check.watch(), evidence_.files);
+      case Check::kDumpedTensor:
+        return check_dumped_tensor(check.dumped_tensor(), script_, evidence_.files);
       case Check::SUBJECT_NOT_SET: break;
     }
     return fail("this block checks nothing");
+  }
+
+ private:
+  [[nodiscard]] std::span<const device::Finding> findings() const {
+    return {state_.findings.data(), state_.finding_count};
+  }
+
+  void judge_exit_status() {
+    const std::optional<Ending>& ending = evidence_.program->ending;
+    const auto states_status = [](const Check& check) { return check.program().has_exit_status(); };
+    const auto check = std::ranges::find_if(script_.scenario.expect(), states_status);
+    const int expected =
+        check == script_.scenario.expect().end() ? 0 : check->program().exit_status();
+    if (!ending || ending->status == 0 || ending->status == expected) return;
+    report_.program_status = ending->status;
+    report_.add(Status::kFailed, fmt::format("the program {}", ending->describe()),
+                {ending->signal == 0 ? Cause::kExit : Cause::kCrash});
+  }
+
+  void judge_findings() {
+    for (const device::Finding& finding : findings()) {
+      const std::string text = describe(finding);
+      const auto expects_it = [&](const Check& check) {
+        return check.has_finding() && mentions(finding, check.finding().contains());
+      };
+      if (std::ranges::any_of(script_.scenario.expect(), expects_it)) continue;
+      if (finding.severity == device::Severity::kError ||
+          (finding.severity == device::Severity::kLeak && evidence_.leaks_fail)) {
+        const bool is_loss = finding.kind.view() == "unreceived entries";
+        report_.add(Status::kFailed, text,
+                    {finding.severity == device::Severity::kLeak ? Cause::kLeak
+                     : is_loss                                   ? Cause::kLoss
+                                                                 : Cause::kFinding});
+      } else {
+        report_.warnings.push_back(text);
+      }
+    }
+    if (state_.findings_dropped != 0) {
+      report_.warnings.push_back(
+          fmt::format("{} found no room", count_of(state_.findings_dropped, "more finding")));
+    }
+  }
+
+  void judge_fault_rules() {
+    for (const device::FaultRule& rule :
+         std::span(state_.fault_rules.data(), state_.fault_rule_count)) {
+      if (rule.firings != 0 || rule.chance < 1 || (rule.effects & device::kAbsent) != 0) continue;
+      const bool is_call = rule.site <= abi::functions().size();
+      const std::string_view site =
+          is_call ? abi::info(abi::Function{rule.site}).name
+                  : info(static_cast<device::Point>(device::kMaxFunctions - rule.site)).name;
+      const std::string why =
+          rule.occasions >= rule.first
+              ? "an earlier rule failed the same call"
+              : fmt::format("{} was {} {}{}", site, is_call ? "called" : "passed",
+                            count_of(rule.occasions, "time"),
+                            has_scope(rule) ? " in its scope" : "");
+      report_.add(Status::kFailed,
+                  fmt::format("{}: the fault never fired: {}", rule.origin.view(), why),
+                  {.kind = Cause::kUnfired, .text = why});
+    }
+  }
+
+  void judge_launches() {
+    std::size_t next = 0;
+    for (int i = 0; i < script_.scenario.program_stream_size(); ++i) {
+      for (int j = 0; j < script_.scenario.program_stream(i).launch_size(); ++j) {
+        const device::ScriptedLaunch& launch = state_.scripted_launches.at(next++);
+        if (launch.synchronized == launch.count) continue;
+        const bool was_made = launch.stream == 0 ? state_.program_has_default_stream.get()
+                                                 : launch.stream <= state_.program_streams_made;
+        const std::string cause =
+            was_made ? fmt::format("the program waited for {} of {}", launch.synchronized.get(),
+                                   count_of(launch.count, "run"))
+                     : fmt::format("the program never made stream {}", launch.stream);
+        report_.add(
+            Status::kFailed,
+            fmt::format("{}: {}", script_.root->at("program_stream", i).at("launch", j).describe(),
+                        cause),
+            {.kind = Cause::kLoss, .text = cause});
+      }
+    }
   }
 
   Result<> list_files() {
@@ -292,7 +314,7 @@ class Judge {
       if (mentions(finding, check.contains())) count += 1 + finding.repeats;
     }
     const std::uint64_t expected = check.has_count() ? check.count() : 1;
-    if (count == expected) return {};
+    if (count == expected || check.any_count()) return {};
     return fail("expected {} with the text {}, but got {}", count_of(expected, "finding"),
                 quote(check.contains()), count);
   }
@@ -341,6 +363,11 @@ class Judge {
 };
 
 }  // namespace
+
+Result<> run_check(const Check& check, const Evidence& evidence) {
+  Report unused;
+  return Judge(evidence, unused).run(check);
+}
 
 void judge(const Evidence& evidence, Report& report) { Judge(evidence, report).judge_all(); }
 

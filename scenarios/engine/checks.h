@@ -21,10 +21,13 @@ struct Evidence {
   const Script& script;
   const device::State& state;
   const Folder& files;
-  const ProgramResult* program;  // Null if there was none.
-  bool leaks_fail;
-  bool ran_to_the_end;  // Otherwise only what did happen is judged, not what is missing.
+  const ProgramResult* program = nullptr;  // Null if there was none.
+  bool leaks_fail = true;
+  bool ran_to_the_end = true;  // Otherwise only what did happen is judged, not what is missing.
 };
+
+// One check, which may be made while the run goes on.
+Result<> run_check(const scenario::Check& check, const Evidence& evidence);
 
 void judge(const Evidence& evidence, Report& report);
 

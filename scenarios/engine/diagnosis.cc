@@ -21,14 +21,6 @@ using device::TraceRecord;
 constexpr std::size_t kLastCalls = 5;
 constexpr std::size_t kMostListed = 24;
 
-// In the order of starting. Rows are scanned, since lists may change under our feet.
-std::vector<Index> tasks_of(const State& state) {
-  std::vector<Index> tasks(state.tasks.rows_touched);
-  std::iota(tasks.begin(), tasks.end(), 1);
-  std::ranges::sort(tasks, {}, [&](Index task) { return state.tasks[task].number.get(); });
-  return tasks;
-}
-
 bool is_service(const State& state, Index task) {
   return state.processes[state.tasks[task].process].role == device::Role::kDaemon;
 }
@@ -66,40 +58,6 @@ std::string describe_counters(const device::Queue& queue) {
                      counters.refused_empty.get());
 }
 
-std::vector<TraceRecord> records_of(const State& state, Index task) {
-  const device::TraceRing& ring = state.traces[task];
-  const std::uint64_t end = ring.written;
-  std::vector<TraceRecord> records;
-  for (std::uint64_t at = end - std::min<std::uint64_t>(end, ring.records.size()); at < end; ++at) {
-    records.push_back(ring.records[at % ring.records.size()]);
-  }
-  return records;
-}
-
-// "halQueuePeek(device=0, qid=3, timeout_ms=800) -> 75 (DRV_ERROR_QUEUE_EMPTY)".
-std::string describe_call(const TraceRecord& record) {
-  if (record.function == abi::Function::kNone)
-    return fmt::format("the step on line {} begins", record.values[0]);
-  const abi::FunctionInfo& function = abi::info(record.function);
-  const std::vector<std::string_view> names = abi::parameter_names(function);
-  std::string arguments;
-  std::size_t next = 0;
-  for (std::size_t position = 0; position < names.size() && next < record.values.size();
-       ++position) {
-    if ((record.value_positions >> position & 1) == 0) continue;
-    arguments +=
-        fmt::format("{}{}={}", next == 0 ? "" : ", ", names[position], record.values[next]);
-    ++next;
-  }
-  std::string result = abi::describe_code(record.result);
-  if (function.returns == abi::Returns::kPointer) result = record.result == 0 ? "ok" : "null";
-  return fmt::format(
-      "{}({}) {}{}{}", function.name, arguments,
-      (record.flags & TraceRecord::kReturned) != 0 ? "-> " + result : "has not returned",
-      (record.flags & TraceRecord::kStalled) != 0 ? " [injected stall]" : "",
-      (record.flags & TraceRecord::kInjected) != 0 ? " [injected]" : "");
-}
-
 // The outermost calls and those that a fault touched, with repeats folded.
 std::string last_calls_of(const State& state, Index task) {
   const std::vector<TraceRecord> records = records_of(state, task);
@@ -107,7 +65,7 @@ std::string last_calls_of(const State& state, Index task) {
   for (std::size_t left = records.size(); left > 0; --left) {
     const TraceRecord* record = &records[left - 1];
     const bool touched = (record->flags & (TraceRecord::kInjected | TraceRecord::kStalled)) != 0;
-    if (record->function == abi::Function::kNone || (record->depth != 0 && !touched)) continue;
+    if (!touched && (record->function == abi::Function::kNone || record->depth != 0)) continue;
     std::string call = std::string(record->depth == 0 ? "" : "  ") + describe_call(*record);
     if (calls.empty() || calls.back().first != call) {
       if (calls.size() == kLastCalls) break;
@@ -138,6 +96,67 @@ std::string describe_lock(const State& state) {
 
 }  // namespace
 
+std::vector<Index> tasks_of(const State& state) {
+  // Rows are scanned, since lists may change under our feet.
+  std::vector<Index> tasks(state.tasks.rows_touched);
+  std::iota(tasks.begin(), tasks.end(), 1);
+  std::ranges::sort(tasks, {}, [&](Index task) { return state.tasks[task].number.get(); });
+  return tasks;
+}
+
+std::vector<TraceRecord> records_of(const State& state, Index task) {
+  const device::TraceRing& ring = state.traces[task];
+  const std::uint64_t end = ring.written;
+  std::vector<TraceRecord> records;
+  for (std::uint64_t at = end - std::min<std::uint64_t>(end, ring.records.size()); at < end; ++at) {
+    records.push_back(ring.records[at % ring.records.size()]);
+  }
+  return records;
+}
+
+std::vector<std::pair<std::string_view, std::int64_t>> traced_arguments(const TraceRecord& record) {
+  const std::vector<std::string_view> names = abi::parameter_names(abi::info(record.function));
+  std::vector<std::pair<std::string_view, std::int64_t>> arguments;
+  for (std::size_t position = 0; position < names.size(); ++position) {
+    if ((record.value_positions >> position & 1) != 0)
+      arguments.emplace_back(names[position], record.values[arguments.size()]);
+  }
+  return arguments;
+}
+
+std::string describe_call(const TraceRecord& record) {
+  const std::string faults =
+      fmt::format("{}{}", (record.flags & TraceRecord::kStalled) != 0 ? " [injected stall]" : "",
+                  (record.flags & TraceRecord::kInjected) != 0 ? " [injected]" : "");
+  if (record.point == device::Point::kOp && faults.empty())
+    return fmt::format("op {} of step {}", record.values[1] + 1, record.values[2]);
+  if (record.point != device::Point::kNone)
+    return fmt::format("at {}{}", info(record.point).name, faults);
+  if (record.function == abi::Function::kNone)
+    return fmt::format("the step on line {} begins", record.values[0]);
+  std::string arguments;
+  for (const auto& [name, value] : traced_arguments(record))
+    arguments += fmt::format("{}{}={}", arguments.empty() ? "" : ", ", name, value);
+  const abi::FunctionInfo& function = abi::info(record.function);
+  std::string result = abi::describe_code(record.result);
+  if (function.returns == abi::Returns::kPointer) result = record.result == 0 ? "ok" : "null";
+  return fmt::format(
+      "{}({}) {}{}", function.name, arguments,
+      (record.flags & TraceRecord::kReturned) != 0 ? "-> " + result : "has not returned", faults);
+}
+
+std::string describe_budget(const State& state, Index budget) {
+  for (std::uint32_t id = 0; id < state.settings.device_count; ++id) {
+    if (state.devices[id].memory == budget) return fmt::format("device {}", id);
+  }
+  for (Index row = 1; row <= state.groups.rows_touched; ++row) {
+    if (state.groups[row].budget == budget) return "group " + quote(state.groups[row].name.view());
+  }
+  return budget == state.host_memory
+             ? "the host"
+             : "the pool from " + describe(state, state.budgets[budget].made);
+}
+
 std::string describe_holdings(const device::Rig& rig) {
   const State& state = rig.state();
   std::vector<std::string> processes;
@@ -149,23 +168,11 @@ std::string describe_holdings(const device::Rig& rig) {
                                     count_of(process.mbufs.size, "buffer")));
   }
   std::vector<std::string> pools;
-  const auto add_pool = [&](const std::string& name, Index index) {
-    const device::Budget& budget = state.budgets[index];
-    pools.push_back(fmt::format("{}: {} of {} bytes in use", name, budget.used_bytes.get(),
-                                budget.limit_bytes.get()));
-  };
-  for (std::uint32_t id = 0; id < state.settings.device_count; ++id) {
-    if (state.devices[id].memory != 0)
-      add_pool(fmt::format("device {}", id), state.devices[id].memory);
-  }
-  for (Index row = 1; row <= state.groups.rows_touched; ++row) {
-    if (state.groups[row].in_use())
-      add_pool("group " + quote(state.groups[row].name.view()), state.groups[row].budget);
-  }
   for (Index row = 1; row <= state.budgets.rows_touched; ++row) {
     const device::Budget& budget = state.budgets[row];
-    if (budget.in_use() && budget.block_bytes != 0)
-      add_pool("the pool from " + describe(state, budget.made), row);
+    if (!budget.in_use() || row == state.host_memory) continue;
+    pools.push_back(fmt::format("{}: {} of {} bytes in use", describe_budget(state, row),
+                                budget.used_bytes.get(), budget.limit_bytes.get()));
   }
   return section("Processes", processes) + section("Pools", pools);
 }

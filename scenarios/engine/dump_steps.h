@@ -1,10 +1,10 @@
-// Steps that dump tensors from a device process, through system/dump.
+// Steps that dump tensors through system/dump, and that change the files of a dump.
 #pragma once
 
 #include <map>
 
 #include "scenarios/engine/actor.h"
-#include "system/dump/device_dumper.h"
+#include "system/dump/dumper.h"
 
 namespace npurig::engine {
 
@@ -13,12 +13,13 @@ class DumpSteps {
   explicit DumpSteps(Actor& actor) : actor_(actor) {}
 
   Result<Action> prepare_dump(const scenario::UdfDump& step);
+  Result<> change_file(const scenario::File& step) const;
 
  private:
-  Result<dump::DeviceDumper*> dumper_for(const std::string& folder);
+  Result<dump::Dumper*> dumper_for(const std::string& folder);
 
   Actor& actor_;
-  std::map<std::string, dump::DeviceDumper> dumpers_;
+  std::map<std::string, std::unique_ptr<dump::Dumper>> dumpers_;
 };
 
 }  // namespace npurig::engine

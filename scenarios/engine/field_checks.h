@@ -4,7 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "scenarios/engine/source.h"
+#include "scenarios/engine/script.h"
+#include "system/base/text.h"
 
 namespace npurig::engine {
 
@@ -30,6 +31,25 @@ inline Result<> check_range(const Place& block, std::string_view field, std::uin
 
 inline Result<> check_time(const Place& block, std::string_view field, std::uint64_t time_ms) {
   return check_range(block, field, time_ms, 0, kLongestTimeMs);
+}
+
+inline Result<> check_mark(const Script& script, const std::string& name, const Place& field) {
+  if (script.marks.contains(name)) return {};
+  return field.fail("no step sets the mark {}{}", quote(name),
+                    suggest(name, names_in(script.marks, [](const auto& pair) -> std::string_view {
+                              return pair.first;
+                            })));
+}
+
+inline Result<> check_path(const Place& block, std::string_view field, std::string_view path) {
+  const Result<> checked = Folder::check_name(path);
+  if (!checked) return block.at(field).fail("{}: {}", field, checked.error().message);
+  return {};
+}
+
+inline Result<> check_program_allowed(Use use, const Place& place) {
+  if (use != Use::kRun) return {};
+  return place.fail("this is about a program; use `npurig exec --scenario FILE -- PROGRAM`");
 }
 
 inline Result<> check_channel_name(std::string_view name, const Place& block) {

@@ -8,6 +8,7 @@
 #include "emulator/aicpu/services.h"
 #include "emulator/daemon/launch.h"
 #include "emulator/device/tasks.h"
+#include "scenarios/engine/fault_rules.h"
 #include "scenarios/engine/models.h"
 #include "system/base/process.h"
 
@@ -24,19 +25,27 @@ Result<Installation> Installation::find() {
   const std::filesystem::path bin =
       std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
   if (error) return fail("cannot find the folder of npurig: {}", error.message());
-  return Installation{.daemon = bin / "npurigd", .cann = bin.parent_path() / "cann"};
+  return Installation{.daemon = bin / "npurigd",
+                      .cann = bin.parent_path() / "cann",
+                      .lab = bin.parent_path() / "lab"};
 }
 
 Result<Machine> Machine::start(const Installation& installation, const device::Settings& settings,
-                               const Script& script, const Folder& output) {
+                               const Script& script, const Folder& output,
+                               device::Placement placement) {
   NPURIG_ASSIGN(const std::string models, compile_models(script));
   NPURIG_ASSIGN(const Descriptor model_file, file_in_memory(models));
   NPURIG_ASSIGN(const device::Segments segments, device::Segments::create());
   NPURIG_ASSIGN(const device::Listening listening, device::listen_for_clients());
   Machine machine{.socket = listening.address};
-  NPURIG_ASSIGN(machine.rig, device::Rig::map(segments, device::Placement::kCommonAddress));
+  NPURIG_ASSIGN(machine.rig, device::Rig::map(segments, placement));
   machine.rig->initialize(settings);
-  for (const FaultSpec& fault : script.faults) machine.add_fault(fault.rule);
+  for (const FaultSpec& fault : script.faults)
+    NPURIG_TRY(add_fault(machine.rig->state(), script, fault));
+  if (settings.counts_calls) {
+    for (const abi::FunctionInfo& function : abi::functions())
+      machine.rig->state().has_fault_rule[device::site_of(function.id)] = true;
+  }
   add_scripted_launches(script.scenario, machine.rig->state());
 
   device::Caller caller{.rig = *machine.rig};
@@ -54,17 +63,6 @@ Result<Machine> Machine::start(const Installation& installation, const device::S
                               {model_file.get(), daemon::kScriptDescriptor}},
               .takes_signals = false}));
   return machine;
-}
-
-void Machine::add_fault(const scenario::Fault& spec) const {
-  device::State& state = rig->state();
-  device::FaultRule& rule = state.fault_rules.at(state.fault_rule_count++);
-  rule.function = *abi::find_function(spec.call());
-  rule.actor.assign(spec.actor());
-  rule.nth = spec.nth();
-  rule.code = spec.fail();
-  rule.stall = std::chrono::milliseconds(spec.stall_ms());
-  state.has_fault_rule.at(static_cast<std::size_t>(rule.function)) = true;
 }
 
 Ending Machine::stop() {

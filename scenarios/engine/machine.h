@@ -1,4 +1,5 @@
-// A fresh emulated machine, with its npurigd, for one run.
+// A fresh emulated machine, with its npurigd, for one run. On hardware it has no clients but
+// keeps the tasks, the fault rules and the trace.
 #pragma once
 
 #include <sys/types.h>
@@ -16,6 +17,7 @@ namespace npurig::engine {
 struct Installation {
   std::string daemon;
   std::string cann;
+  std::string lab;  // The pass-through libraries.
 
   static Result<Installation> find();  // From the place of the running program.
 };
@@ -27,10 +29,8 @@ struct Machine {
 
   // Fault rules are in the order of the script's.
   static Result<Machine> start(const Installation& installation, const device::Settings& settings,
-                               const Script& script, const Folder& output);
-
-  // Requires: a valid rule, and no other task is running.
-  void add_fault(const scenario::Fault& spec) const;
+                               const Script& script, const Folder& output,
+                               device::Placement placement = device::Placement::kCommonAddress);
 
   // Ends the daemon, which first kills and reaps its clients, so that all findings are in
   // afterwards. It may kill the caller's other children.

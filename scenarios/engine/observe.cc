@@ -5,6 +5,7 @@
 
 #include "emulator/device/link.h"
 #include "scenarios/engine/diagnosis.h"
+#include "scenarios/engine/fault_rules.h"
 
 namespace npurig::engine {
 namespace {
@@ -38,6 +39,19 @@ Result<std::string> describe_live_machines() {
   }
   if (text.empty()) return fail("no emulated device of yours is running");
   return text;
+}
+
+Result<> add_fault_to_own_machine(const std::string& rule) {
+  const char* own = std::getenv(device::kSocketVariable);  // NOLINT(concurrency-mt-unsafe)
+  if (own == nullptr) return fail("this process is in no run of npurig");
+  NPURIG_ASSIGN(const device::Welcome welcome, device::greet(own, {.observes = true}));
+  NPURIG_ASSIGN(const auto rig, device::Rig::map(welcome.segments, device::Placement::kAnywhere));
+  const std::string devices = fmt::format("device {{ count: {} }}", rig->settings().device_count);
+  NPURIG_ASSIGN(const auto script, parse_script("", devices, {&rule, 1}, Use::kExec));
+  const FaultSpec& fault = script->faults[0];
+  if (!script->marks.empty() || !fault.rule.absent().empty())
+    return fault.place.fail("marks and absent can only be given in a scenario");
+  return add_fault(rig->state(), *script, fault);
 }
 
 }  // namespace npurig::engine

@@ -1,6 +1,6 @@
 #include "scenarios/engine/perform.h"
 
-#include <poll.h>
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,11 +8,13 @@
 #include <thread>
 
 #include "emulator/device/call.h"
-#include "emulator/device/client_queues.h"
+#include "emulator/device/faults.h"
+#include "emulator/device/processes.h"
 #include "emulator/device/tasks.h"
-#include "emulator/lib/hooks.h"
 #include "scenarios/engine/call_plan.h"
 #include "scenarios/engine/call_step.h"
+#include "scenarios/engine/callback_steps.h"
+#include "scenarios/engine/control_steps.h"
 #include "scenarios/engine/deadlock.h"
 #include "scenarios/engine/dump_steps.h"
 #include "scenarios/engine/models.h"
@@ -20,15 +22,12 @@
 #include "scenarios/engine/stream_steps.h"
 #include "scenarios/engine/tdt_device_steps.h"
 #include "scenarios/engine/tdt_host_steps.h"
-#include "scenarios/engine/validate.h"
-#include "system/base/process.h"
 #include "system/base/text.h"
 #include "system/format/dump_protocol.h"
 
 namespace npurig::engine {
 namespace {
 
-namespace hooks = emulator::hooks;
 using scenario::Step;
 using std::chrono::milliseconds;
 
@@ -36,7 +35,6 @@ using std::chrono::milliseconds;
 constexpr Nanos kVirtualStepLimit = std::chrono::minutes(10);
 constexpr Nanos kRealStepLimit = std::chrono::minutes(1);
 constexpr Nanos kEndOfTime = std::chrono::years(200);
-constexpr milliseconds kDefaultPatience{2000};
 
 [[noreturn]] void give_up(const Board& board, int actor, Phase phase, std::string_view message) {
   board.actors()[actor].message.assign(message);
@@ -46,6 +44,7 @@ constexpr milliseconds kDefaultPatience{2000};
 }
 
 Result<> check_outcome(const Step& step, const Result<>& outcome) {
+  if (step.may_fail() && !outcome && outcome.error().code != 0) return {};
   if (!step.has_expect_error()) return outcome;
   const scenario::ExpectedError& expected = step.expect_error();
   if (!outcome && (expected.code() == 0 || expected.code() == outcome.error().code) &&
@@ -65,8 +64,9 @@ class Performer {
         index_(index),
         spec_(stage.script.scenario.actor(index)),
         status_(stage.board.actors()[index]),
-        caller_(hooks::caller()),
-        actor_(stage, process, spec_) {
+        caller_(link().caller()),
+        actor_(stage, process, spec_),
+        control_(stage, index) {
     caller_.on_limit = [this] {
       give_up(stage_.board, index_, Phase::kHung,
               fmt::format("{}still waiting after {} (a step's limit_ms changes this)",
@@ -87,13 +87,14 @@ class Performer {
       ProfilingSteps profiling(actor_);
       StreamSteps stream(actor_);
       CallSteps calls(actor_);
+      CallbackSteps callbacks(actor_);
       calls.bind(pid_name(spec_.name()), getpid());
       for (int index = 0; index < spec_.step_size(); ++index) {
         status_.round = 0;
         status_.step = index;
         if (stage_.program) Actor::announce_progress();
         trace_step(caller_, stage_.script.root->at("actor", index_).at("step", index).line());
-        require(run_step(spec_.step(index), {tdt, dump, profiling, stream, calls}));
+        require(run_step(spec_.step(index), {tdt, dump, profiling, stream, calls, callbacks}));
       }
       status_.step = spec_.step_size();
       set_limit(default_limit_);
@@ -102,6 +103,7 @@ class Performer {
       set_limit(default_limit_);
       require(tdt.finish());
       require(stream.finish());
+      require(callbacks.finish());
     }
     require(actor_.close_device());
   }
@@ -117,6 +119,7 @@ class Performer {
     ProfilingSteps& profiling;
     StreamSteps& stream;
     CallSteps& calls;
+    CallbackSteps& callbacks;
   };
 
   Result<Action> prepare(const Step& step, const Steps& steps) {
@@ -133,9 +136,9 @@ class Performer {
       case Step::kModelStep:
         return [&] { return steps.profiling.run_model_step(step.model_step()); };
       case Step::kSleepMs: return [&] { return sleep(step.sleep_ms()); };
-      case Step::kMark: return [&] { return set_mark(step.mark()); };
-      case Step::kWaitFor: return [&] { return await_mark(step.wait_for()); };
-      case Step::kStopProgram: return [&] { return stop_program(step.stop_program()); };
+      case Step::kMark: return [&] { return control_.set_mark(step.mark()); };
+      case Step::kWaitFor: return [&] { return control_.await_mark(step.wait_for()); };
+      case Step::kStopProgram: return [&] { return control_.stop_program(step.stop_program()); };
       case Step::kTdtSend: return steps.stream.prepare_send(step.tdt_send());
       case Step::kRunModel: return [&] { return steps.stream.run_model(step.run_model()); };
       case Step::kSynchronize: return [&] { return steps.stream.synchronize(step.synchronize()); };
@@ -148,6 +151,17 @@ class Performer {
         return [&] { return steps.profiling.unload_model(step.unload_model()); };
       case Step::kExpectProfiling:
         return [&] { return steps.profiling.expect(step.expect_profiling()); };
+      case Step::kExpect: return [&] { return control_.check(step.expect()); };
+      case Step::kWaitUntil:
+        return [&] { return control_.await_check(step.wait_until(), actor_.scheduler()); };
+      case Step::kJoin: return [&] { return control_.join(step.join()); };
+      case Step::kSignal: return [&] { return control_.send_signal(step.signal()); };
+      case Step::kExit: control_.exit(step.exit(), steps.calls.last_failure());
+      case Step::kFork: return [&] { return control_.fork(step.fork()); };
+      case Step::kOnCallback: return [&] { return steps.callbacks.listen(step.on_callback()); };
+      case Step::kFile: return [&] { return steps.dump.change_file(step.file()); };
+      case Step::kTdtEmitEntry: return [&] { return emit_entry(actor_, step.tdt_emit_entry()); };
+      case Step::kTdtTake: return [&] { return take_entry(actor_, step.tdt_take()); };
       case Step::ACTION_NOT_SET: break;
     }
     return fail("the step does nothing");
@@ -166,7 +180,12 @@ class Performer {
         return fail("the scenario has run for 200 years of virtual time");
       status_.round = round;
       set_limit(limit);
+      const Nanos began = caller_.rig.now();
       NPURIG_TRY(check_outcome(step, (*action)()));
+      if (const Nanos took = caller_.rig.now() - began; took < milliseconds(step.at_least_ms())) {
+        return fail("expected it to block for {} ms, but it took {}", step.at_least_ms(),
+                    describe_duration(took));
+      }
     }
     return {};
   }
@@ -174,7 +193,7 @@ class Performer {
   // How long a step may wait by its own definition.
   static Nanos own_time(const Step& step) {
     if (step.has_udf_dump()) return dump::kStartTimeout + dump::kDumpTimeout;
-    return milliseconds(step.sleep_ms() + step.model_step().duration_ms() +
+    return milliseconds(step.sleep_ms() + step.at_least_ms() + step.model_step().duration_ms() +
                         step.tdt_stop().drain_ms() + step.stop_program().patience_ms() +
                         step.tdt_send().timeout_ms() + step.synchronize().timeout_ms());
   }
@@ -191,55 +210,11 @@ class Performer {
     status_.phase = Phase::kStepsDone;
     Actor::announce_progress();
     set_limit(kNever);
-    const auto is_done = [](const ActorStatus& other) {
-      return other.phase == Phase::kStepsDone || other.phase == Phase::kFinished;
-    };
-    Actor::await([&] { return std::ranges::all_of(stage_.board.actors(), is_done); },
-                 "the other actors to finish");
+    control_.join_all();
   }
 
   Result<> sleep(std::uint64_t duration_ms) {
     actor_.scheduler().sleep(milliseconds(duration_ms));
-    return {};
-  }
-
-  Result<> set_mark(const std::string& name) {
-    stage_.board.mark(name) = true;
-    Actor::announce_progress();
-    return {};
-  }
-
-  Result<> await_mark(const std::string& name) {
-    Actor::await([&] { return stage_.board.mark(name).load(); },
-                 fmt::format("the mark {}", quote(name)));
-    return {};
-  }
-
-  // One that waits for a mark first may be waiting for the stop.
-  [[nodiscard]] bool another_actor_has_more_to_emit() const {
-    for (int other = 0; other < stage_.script.scenario.actor_size(); ++other) {
-      const auto& steps = stage_.script.scenario.actor(other).step();
-      for (int at = stage_.board.actors()[other].step; other != index_ && at < steps.size(); ++at) {
-        if (steps[at].has_tdt_emit() || steps[at].has_tdt_emit_bytes()) return true;
-        if (steps[at].has_stop_program() ||
-            (steps[at].has_wait_for() && !stage_.board.mark(steps[at].wait_for())))
-          break;
-      }
-    }
-    return false;
-  }
-
-  Result<> stop_program(const scenario::StopProgram& step) {
-    Actor::await([&] { return !another_actor_has_more_to_emit(); }, "the other actors to emit");
-    const milliseconds patience =
-        step.has_patience_ms() ? milliseconds(step.patience_ms()) : kDefaultPatience;
-    if (!await_drained(caller_, patience)) {
-      // No receiver is left to ask for more, so the program may be on its way out.
-      pollfd ended{stage_.program.get(), POLLIN, 0};
-      poll(&ended, 1, static_cast<int>(patience.count()));
-    }
-    // A program that has ended by itself needs no signal, and is judged like any other.
-    signal_process(stage_.program, step.has_signal() ? *signal_named(step.signal()) : SIGTERM);
     return {};
   }
 
@@ -249,6 +224,7 @@ class Performer {
   ActorStatus& status_;
   device::Caller& caller_;
   Actor actor_;
+  ControlSteps control_;
   Nanos default_limit_ = caller_.rig.settings().lockstep ? kVirtualStepLimit : kRealStepLimit;
   Nanos limit_ = kNever;
 };
@@ -257,7 +233,7 @@ class Performer {
 [[noreturn]] void play(const Stage& stage, ActorProcess& process, Part part,
                        std::atomic<std::size_t>& playing) {
   try {
-    device::Caller& caller = hooks::become_task(part.task);
+    device::Caller& caller = link().become_task(part.task);
     if (caller.side == device::Side::kDevice) {
       device::Txn txn(caller);
       txn.set(txn.process().plays_device, true);
@@ -267,13 +243,13 @@ class Performer {
     const bool is_last = --playing == 0;
     if (is_last) process.profiling.reset();
     if (is_last && process.acl_initialized)
-      performer.require(check_code(abi::Function::aclFinalize, stage.cann.aclFinalize()));
+      performer.require(check_code(abi::Function::aclFinalize, stage.cann->aclFinalize()));
     stage.board.actors()[part.actor].phase = Phase::kFinished;
     if (is_last) {
-      hooks::leave_process();
+      link().leave_process();
       _exit(EXIT_SUCCESS);
     }
-    hooks::leave_task();
+    link().leave_task();
   } catch (const std::bad_alloc&) {
     give_up(stage.board, part.actor, Phase::kBroken, "out of memory");
   } catch (const std::exception& error) {
@@ -282,20 +258,52 @@ class Performer {
   while (true) pause();
 }
 
+// The vendor's libraries start threads, so each process loads them for itself, after its fork.
+Result<Cann*> load_lab(const Stage& stage, int actor) {
+  const std::string tree = stage.lab->tree();
+  void* core = dlopen(fmt::format("{}/lib64/{}", tree, lab::kCoreLibrary).c_str(), RTLD_NOW);
+  if (core == nullptr) return fail("{}", dlerror());  // NOLINT(concurrency-mt-unsafe)
+  const bool feeds_channels = any_step(stage.script.scenario, [](const Step& step) {
+    return step.has_tdt_take() || !emitted_channel(step).empty();
+  });
+  link() = *reinterpret_cast<const lab::Link* (*)(bool)>(dlsym(core, lab::kLinkFunction))(
+      feeds_channels);
+  NPURIG_ASSIGN(static const std::unique_ptr<Cann> cann, Cann::load(tree));
+  cann->on_missing = [&stage, actor](abi::Function function) {
+    give_up(stage.board, actor, Phase::kBroken,
+            fmt::format("{} of the install at {} has no {}", abi::info(function).library,
+                        stage.lab->root(), abi::info(function).name));
+  };
+  return cann.get();
+}
+
 }  // namespace
 
-void perform(const Stage& stage, std::span<const Part> parts) {
+void perform(Stage stage, std::span<const Part> parts) {
+  if (stage.lab != nullptr) {
+    const Result<Cann*> loaded = load_lab(stage, parts[0].actor);
+    if (!loaded) give_up(stage.board, parts[0].actor, Phase::kBroken, loaded.error().message);
+    stage.cann = *loaded;
+  }
   const scenario::Actor& first = stage.script.scenario.actor(parts[0].actor);
   device::Hello hello{
       .role = device::Role::kActor,
       .side = first.side() == scenario::DEVICE ? device::Side::kDevice : device::Side::kHost};
   hello.name.assign(first.name());
-  if (const Result<> joined = hooks::join(stage.rig, stage.socket, hello); !joined) {
+  if (const Result<> joined = link().join(stage.rig, stage.socket, hello); !joined) {
     give_up(stage.board, parts[0].actor, Phase::kBroken, joined.error().message);
   }
   // The paths that steps pass to the ABI are relative to it.
   if (chdir(stage.output.path().c_str()) != 0) {
     give_up(stage.board, parts[0].actor, Phase::kBroken, "cannot enter the output folder");
+  }
+  device::apply_rules_to_files([] { return &link().caller(); });
+  {
+    // A kill must find each of them, even one whose thread has yet to start.
+    device::Caller caller{.rig = stage.rig};
+    device::Txn txn(caller);
+    for (const Part& part : parts)
+      txn.set(txn.state().tasks[part.task].process, find_process(txn.state(), getpid()));
   }
   ActorProcess process;
   std::atomic<std::size_t> playing = parts.size();

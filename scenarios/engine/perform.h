@@ -8,13 +8,13 @@
 namespace npurig::engine {
 
 struct Part {
-  int actor;  // An index into the scenario's actors.
-  device::Index task;
+  int actor = 0;  // An index into the scenario's actors.
+  device::Index task = 0;
 };
 
 // Plays the first part on this thread and each other on a thread of its own, and exits. An actor
 // that fails says so on the board and then waits to be killed, so that the report finds all as it
 // was.
-[[noreturn]] void perform(const Stage& stage, std::span<const Part> parts);
+[[noreturn]] void perform(Stage stage, std::span<const Part> parts);
 
 }  // namespace npurig::engine

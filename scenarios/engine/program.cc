@@ -1,11 +1,13 @@
 #include "scenarios/engine/program.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "emulator/device/processes.h"
 #include "emulator/lib/hooks.h"
+#include "scenarios/lab/link.h"
 #include "system/base/process.h"
 
 namespace npurig::engine {
@@ -13,12 +15,23 @@ namespace {
 
 constexpr std::size_t kMostCapturedBytes = std::size_t{1} << 30;
 
+// Null if the program can use the emulator's libraries as they are, or those of the lab.
+Result<std::unique_ptr<lab::Tree>> tree_for(const ProgramOptions& options,
+                                            const Program::Setting& setting) {
+  lab::TreeOptions tree{.shims = options.log_folder.empty() ? "" : setting.installation.lab};
+  for (const FaultSpec& fault : setting.script.faults) {
+    if (!fault.rule.absent().empty()) tree.absent.insert(fault.rule.absent());
+  }
+  if (setting.lab != nullptr || (tree.shims.empty() && tree.absent.empty())) return nullptr;
+  NPURIG_ASSIGN(lab::Tree made, lab::Tree::create(setting.installation.cann, tree));
+  return std::make_unique<lab::Tree>(std::move(made));
+}
+
 Result<std::vector<std::pair<std::string, std::string>>> environment_for(
-    const Program::Setting& setting) {
-  const std::string& cann = setting.installation.cann;
+    const ProgramOptions& options, const Program::Setting& setting, const std::string& cann) {
   const char* search_path = std::getenv("LD_LIBRARY_PATH");  // NOLINT(concurrency-mt-unsafe)
   const bool has_search_path = search_path != nullptr && *search_path != '\0';
-  const bool on_device = setting.side == device::Side::kDevice;
+  const bool on_device = options.side == device::Side::kDevice;
   std::vector<std::pair<std::string, std::string>> environment{
       {"LD_LIBRARY_PATH",
        cann + "/lib64" + (has_search_path ? std::string(":") + search_path : "")},
@@ -27,9 +40,14 @@ Result<std::vector<std::pair<std::string, std::string>>> environment_for(
       {"ASCEND_INSTALL_PATH", cann},
       {"ASCEND_AICPU_PATH", cann},
       {"ASCEND_OPP_PATH", cann + "/opp"},
-      {"NPURIG_OUT", setting.output.path()},
-      {device::kSocketVariable, setting.machine.socket},
-      {emulator::kSideVariable, on_device ? "device" : "host"}};
+      {"NPURIG_OUT", setting.output.path()}};
+  if (!options.log_folder.empty())
+    environment.emplace_back(lab::kRecordVariable, options.log_folder);
+  if (options.logs_payloads) environment.emplace_back(lab::kPayloadsVariable, "1");
+  environment.emplace_back(setting.lab == nullptr ? device::kSocketVariable : lab::kSocketVariable,
+                           setting.machine.socket);
+  if (setting.lab != nullptr) return environment;
+  environment.emplace_back(emulator::kSideVariable, on_device ? "device" : "host");
   if (on_device) {
     device::Caller caller{.rig = *setting.machine.rig};
     device::Txn txn(caller);
@@ -42,24 +60,32 @@ Result<std::vector<std::pair<std::string, std::string>>> environment_for(
 
 }  // namespace
 
-Result<Program> Program::start(const std::vector<std::string>& arguments, const Setting& setting) {
-  Launch description{.arguments = arguments};
-  NPURIG_ASSIGN(description.environment, environment_for(setting));
-
+Result<Program> Program::start(const ProgramOptions& options, const Setting& setting) {
+  using Output = ProgramOptions::Output;
   Program program;
+  program.output_ = options.output;
+  NPURIG_ASSIGN(program.tree_, tree_for(options, setting));
+  const std::string& cann = program.tree_            ? program.tree_->path()
+                            : setting.lab != nullptr ? setting.lab->tree()
+                                                     : setting.installation.cann;
+  Launch description{.arguments = options.arguments};
+  NPURIG_ASSIGN(description.environment, environment_for(options, setting, cann));
+  const Descriptor nothing(options.output == Output::kNone ? open("/dev/null", O_RDWR | O_CLOEXEC)
+                                                           : -1);
+  for (int stream = 0; nothing && stream <= STDERR_FILENO; ++stream)
+    description.descriptors.emplace_back(nothing.get(), stream);
   std::array<Descriptor, 2> writers;
   for (std::size_t i = 0; i < writers.size(); ++i) {
     const auto looks_at_it = [&](const scenario::Check& check) {
       return i == 0 ? check.program().has_output() : check.program().has_error_output();
     };
-    if (!std::ranges::any_of(setting.scenario.expect(), looks_at_it)) continue;
+    if (!std::ranges::any_of(setting.script.scenario.expect(), looks_at_it)) continue;
     NPURIG_ASSIGN(Pipe pipe, Pipe::create());
     program.streams_[i] = std::move(pipe.reader);
     writers[i] = std::move(pipe.writer);
     description.descriptors.emplace_back(writers[i].get(), STDOUT_FILENO + i);
   }
-  program.diverts_output_ = setting.diverts_output;
-  if (setting.diverts_output && !writers[0])
+  if (options.output == Output::kToStandardError && !writers[0])
     description.descriptors.emplace_back(STDERR_FILENO, STDOUT_FILENO);
   NPURIG_ASSIGN(program.pid_, launch(description));
   program.process_ = open_process(program.pid_);
@@ -77,8 +103,11 @@ void Program::copy_output() {
     std::string fresh;
     if (streams_[i] && !read_available(streams_[i], fresh)) streams_[i] = {};
     // The checks still need the text when nobody reads our own stream.
-    (void)write_all(i == 0 && !diverts_output_ ? STDOUT_FILENO : STDERR_FILENO, bytes_of(fresh),
-                    "the program's output");
+    if (output_ != ProgramOptions::Output::kNone) {
+      (void)write_all(
+          i == 0 && output_ == ProgramOptions::Output::kShared ? STDOUT_FILENO : STDERR_FILENO,
+          bytes_of(fresh), "the program's output");
+    }
     std::string& captured = i == 0 ? result_.output : result_.error_output;
     result_.truncated |= captured.size() + fresh.size() > kMostCapturedBytes;
     if (!result_.truncated) captured += fresh;

@@ -7,8 +7,19 @@
 
 #include "scenarios/engine/checks.h"
 #include "scenarios/engine/machine.h"
+#include "scenarios/lab/install.h"
 
 namespace npurig::engine {
+
+struct ProgramOptions {
+  enum class Output : std::uint8_t { kShared, kToStandardError, kNone };
+
+  std::vector<std::string> arguments;  // Empty if there is no program.
+  device::Side side = device::Side::kHost;
+  Output output = Output::kShared;  // With kNone it has no input either.
+  std::string log_folder;           // If not empty, its calls are logged there,
+  bool logs_payloads = false;       // with the data that they carry.
+};
 
 class Program {
  public:
@@ -16,13 +27,12 @@ class Program {
     const Installation& installation;
     const Machine& machine;
     const Folder& output;
-    const scenario::Scenario& scenario;
-    device::Side side;
-    bool diverts_output;
+    const Script& script;
+    const lab::Install* lab;
   };
 
   // It shares our standard streams. One that a check looks at is copied on its way.
-  static Result<Program> start(const std::vector<std::string>& arguments, const Setting& setting);
+  static Result<Program> start(const ProgramOptions& options, const Setting& setting);
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] const Descriptor& process() const { return process_; }
@@ -40,7 +50,8 @@ class Program {
   pid_t pid_ = 0;
   Descriptor process_;
   std::array<Descriptor, 2> streams_;  // Standard output and error.
-  bool diverts_output_ = false;
+  ProgramOptions::Output output_ = ProgramOptions::Output::kShared;
+  std::unique_ptr<lab::Tree> tree_;  // If it needs libraries of its own.
   ProgramResult result_;
 };
 

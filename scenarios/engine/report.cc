@@ -22,7 +22,9 @@ std::string indented(std::string_view text) {
 std::string details(const Report& report) {
   std::string text;
   for (const std::string& problem : report.problems) text += problem + "\n";
-  for (const std::string& warning : report.warnings) text += fmt::format("warning: {}\n", warning);
+  for (const std::string& warning : report.warnings)
+    text += fmt::format("{}{}\n", report.status == Status::kSkipped ? "" : "warning: ", warning);
+  if (report.target != Report().target) text += fmt::format("Target: {}\n", report.target);
   if (!report.diagnosis.empty()) text += "\n" + report.diagnosis + "\n";
   if (!report.output_folder.empty()) text += fmt::format("Files: {}\n", report.output_folder);
   if (!report.problems.empty() && !report.command.empty())
@@ -50,13 +52,16 @@ std::ptrdiff_t count_with(std::span<const Report> reports, Status status) {
 
 }  // namespace
 
-void Report::add(Status level, std::string problem) {
+void Report::add(Status level, std::string problem, Cause cause) {
   status = std::max(status, level);
+  if (cause.text.empty()) cause.text = problem;
+  causes.push_back(std::move(cause));
   problems.push_back(std::move(problem));
 }
 
 std::string_view name_of(Status status) {
-  constexpr std::array<std::string_view, 4> kNames{"passed", "failed", "invalid", "error"};
+  constexpr std::array<std::string_view, 5> kNames{"passed", "failed", "invalid", "error",
+                                                   "skipped"};
   return kNames.at(static_cast<std::size_t>(status));
 }
 
@@ -66,11 +71,13 @@ int exit_status(std::span<const Report> reports) {
     if (report.program_status != 0) return report.program_status;
   }
   if (count_with(reports, Status::kInvalid) != 0) return 2;
-  return count_with(reports, Status::kFailed) != 0 ? 1 : 0;
+  const bool ran_none =
+      !reports.empty() && count_with(reports, Status::kSkipped) == std::ssize(reports);
+  return count_with(reports, Status::kFailed) != 0 || ran_none ? 1 : 0;
 }
 
 std::string to_text(const Report& report) {
-  constexpr std::array<std::string_view, 4> kWords{"PASS", "FAIL", "INVALID", "ERROR"};
+  constexpr std::array<std::string_view, 5> kWords{"PASS", "FAIL", "INVALID", "ERROR", "SKIP"};
   std::string heading =
       fmt::format("{} {}", kWords.at(static_cast<std::size_t>(report.status)), report.name);
   std::ranges::replace(heading, '\n', ' ');
@@ -81,7 +88,9 @@ std::string to_text(const Report& report) {
 
 std::string summarize(std::span<const Report> reports) {
   const std::ptrdiff_t passed = count_with(reports, Status::kPassed);
-  return fmt::format("{} passed, {} failed", passed, std::ssize(reports) - passed);
+  const std::ptrdiff_t skipped = count_with(reports, Status::kSkipped);
+  return fmt::format("{} passed, {} failed{}", passed, std::ssize(reports) - passed - skipped,
+                     skipped == 0 ? "" : fmt::format(", {} skipped", skipped));
 }
 
 std::string to_junit(std::span<const Report> reports) {
@@ -93,7 +102,11 @@ std::string to_junit(std::span<const Report> reports) {
     cases +=
         fmt::format("  <testcase name=\"{}\" classname=\"{}\" time=\"{:.3f}\">\n", xml(report.name),
                     xml(report.path.empty() ? "npurig" : report.path), time_s);
-    if (report.status != Status::kPassed) {
+    cases += fmt::format("    <properties><property name=\"target\" value=\"{}\"/></properties>\n",
+                         xml(report.target));
+    if (report.status == Status::kSkipped) {
+      cases += fmt::format("    <skipped message=\"{}\"/>\n", xml(report.warnings.front()));
+    } else if (report.status != Status::kPassed) {
       cases += fmt::format("    <{0} message=\"{1}\">{2}</{0}>\n",
                            report.status == Status::kFailed ? "failure" : "error",
                            xml(report.problems.front()), xml(details(report)));

@@ -3,10 +3,13 @@
 
 #include <vector>
 
-#include "emulator/device/cell.h"
+#include "scenarios/lab/link.h"
 #include "system/base/scheduler.h"
 
 namespace npurig::engine {
+
+// This process's way to the machine. It is the emulator's until another is put here.
+lab::Link& link();
 
 // Every thread that uses it must be a task: an actor, or a thread that it has enlisted.
 class RigScheduler final : public Scheduler {
@@ -17,7 +20,7 @@ class RigScheduler final : public Scheduler {
             std::string_view reason) override;
   void wake(const std::atomic<std::uint32_t>& word) override;
   std::function<void()> enlist(std::string_view name, std::function<void()> body) override;
-  void hold_point(std::string_view name) override;
+  void hold_point(std::string_view name, std::string_view subject) override;
 
  private:
   struct Waiter {

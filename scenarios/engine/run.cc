@@ -1,5 +1,6 @@
 #include "scenarios/engine/run.h"
 
+#include <sched.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -9,10 +10,12 @@
 
 #include "emulator/device/processes.h"
 #include "emulator/device/tasks.h"
+#include "scenarios/engine/bundle.h"
 #include "scenarios/engine/deadlock.h"
 #include "scenarios/engine/diagnosis.h"
 #include "scenarios/engine/perform.h"
 #include "scenarios/engine/program.h"
+#include "scenarios/engine/tally.h"
 #include "system/base/futex.h"
 #include "system/base/process.h"
 #include "system/base/text.h"
@@ -29,12 +32,20 @@ constexpr Nanos kSettlingInterval = 200us;
 // An actor whose wait ends this soon after the program may still finish.
 constexpr Nanos kSettlingTime = 2s;
 
-device::Settings settings_for(const scenario::Scenario& scenario, const RunOptions& options) {
+device::Settings settings_for(const scenario::Scenario& scenario, const RunSetting& setting) {
+  const RunOptions& options = setting.options;
   device::Settings settings{
-      .lockstep = options.program.empty() && !scenario.real_time(),
+      .lockstep =
+          options.program.arguments.empty() && options.lab == nullptr && !scenario.real_time(),
       .queues_use_last_slot = scenario.device().queues_use_last_slot(),
-      .seed = options.seed.value_or(scenario.has_seed() ? scenario.seed() : 1),
-      .time_scale = options.time_scale};
+      .counts_calls = options.counts_calls,
+      .hashes_data = options.keeps_files,
+      .seed =
+          setting.seed.value_or(options.seed.value_or(scenario.has_seed() ? scenario.seed() : 1)),
+      .time_scale = options.time_scale,
+      .driver_version = scenario.device().driver_version(),
+      .reclaim_delay = std::chrono::milliseconds(scenario.device().reclaim_ms())};
+  if (scenario.device().has_streams()) settings.stream_limit = scenario.device().streams();
   if (scenario.device().has_count()) settings.device_count = scenario.device().count();
   if (scenario.device().has_memory_mib())
     settings.device_memory_bytes = scenario.device().memory_mib() << 20;
@@ -45,14 +56,25 @@ device::Settings settings_for(const scenario::Scenario& scenario, const RunOptio
   return settings;
 }
 
+// In lockstep one task runs at a time. On one core the next takes over at once, where waking
+// another core would take ten times as long.
+void stay_on_this_core() {
+  cpu_set_t core;
+  CPU_ZERO(&core);
+  CPU_SET(sched_getcpu(), &core);
+  sched_setaffinity(0, sizeof core, &core);
+}
+
 class Run {
  public:
   Run(const Script& script, const Folder& output, const RunSetting& setting)
       : script_(script), output_(output), setting_(setting), options_(setting.options) {}
 
   Report run() && {
-    const device::Settings settings = settings_for(script_.scenario, options_);
+    const device::Settings settings = settings_for(script_.scenario, setting_);
+    report_.name = script_.name();
     report_.seed = settings.seed;
+    if (options_.lab != nullptr) report_.target = options_.lab->description;
     if (const Result<> started = start(settings); !started) {
       report_.add(program_was_refused_ ? Status::kInvalid : Status::kBroken,
                   started.error().message);
@@ -67,6 +89,7 @@ class Run {
     const std::string last_calls = ran_to_the_end ? "" : describe_last_calls(rig());
 
     stop_everything();
+    judge_exits();
     judge({.script = script_,
            .state = rig().state(),
            .files = output_,
@@ -76,7 +99,10 @@ class Run {
           report_);
     if (report_.status != Status::kPassed)
       report_.diagnosis += ran_to_the_end ? describe_last_calls(rig()) : last_calls;
-    if (options_.keeps_files) write_trace();
+    if (options_.tallies) report_.activity = tally(rig().state(), script_, *board_, output_);
+    if (options_.keeps_files ||
+        (options_.keeps_failures && report_.status != Status::kPassed && !was_interrupted_))
+      leave_bundle();
     return std::move(report_);
   }
 
@@ -88,11 +114,18 @@ class Run {
     NPURIG_ASSIGN(signals_, catch_signals({SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGPIPE}));
     if (options_.timeout != kNever) deadline_ = monotonic_now() + options_.timeout;
     NPURIG_ASSIGN(board_, Board::create(script_.scenario));
-    NPURIG_ASSIGN(machine_, Machine::start(setting_.installation, settings, script_, output_));
-    if (!options_.program.empty()) {
+    for (const scenario::Variable& variable : script_.scenario.env()) {
+      setenv(variable.name().c_str(), variable.value().c_str(),
+             1);  // NOLINT(concurrency-mt-unsafe)
+    }
+    if (settings.lockstep) stay_on_this_core();
+    NPURIG_ASSIGN(machine_,
+                  Machine::start(setting_.installation, settings, script_, output_,
+                                 options_.lab == nullptr ? device::Placement::kCommonAddress
+                                                         : device::Placement::kAnywhere));
+    if (!options_.program.arguments.empty()) {
       Result<Program> program = Program::start(
-          options_.program, {setting_.installation, machine_, output_, script_.scenario,
-                             options_.program_side, options_.diverts_output});
+          options_.program, {setting_.installation, machine_, output_, script_, options_.lab});
       program_was_refused_ = !program;
       NPURIG_ASSIGN(program_, std::move(program));
     }
@@ -102,30 +135,29 @@ class Run {
   // The tasks are numbered here, so that their order owes nothing to the kernel's.
   Result<> start_actors() {
     device::Caller caller{.rig = rig()};
-    std::vector<std::vector<Part>> processes;
-    std::map<std::string_view, std::size_t> process_of;
+    std::map<int, std::vector<Part>> processes;  // By their first actor.
     for (int index = 0; index < script_.scenario.actor_size(); ++index) {
       const scenario::Actor& actor = script_.scenario.actor(index);
-      if (actor.thread_of().empty()) processes.emplace_back();
-      process_of[actor.name()] =
-          actor.thread_of().empty() ? processes.size() - 1 : process_of[actor.thread_of()];
+      if (!actor.fork_of().empty()) continue;
+      int first = index;
+      while (!script_.scenario.actor(first).thread_of().empty())
+        first = script_.actor_named(script_.scenario.actor(first).thread_of());
       const auto side =
           actor.side() == scenario::DEVICE ? device::Side::kDevice : device::Side::kHost;
       device::Txn txn(caller);
-      actor_tasks_.push_back(add_task(txn, 0, side, {.actor = actor.name()}));
-      processes[process_of[actor.name()]].push_back({index, actor_tasks_.back()});
+      const device::Index task = add_task(txn, 0, side, {.actor = actor.name()});
+      board_->actors()[index].task = txn.state().tasks.ref(task);
+      std::vector<Part>& parts = processes[first];
+      parts.insert(first == index ? parts.begin() : parts.end(), {index, task});
     }
     const Descriptor no_program;
-    for (const std::vector<Part>& parts : processes) {
-      const Stage stage{script_,
-                        *setting_.cann,
-                        rig(),
-                        *board_,
-                        output_,
-                        machine_.socket,
-                        program_ ? program_->process() : no_program};
-      NPURIG_ASSIGN(const pid_t pid, fork_child(SIGKILL, [&] { perform(stage, parts); }));
-      actor_processes_[pid] = parts[0].actor;
+    for (const auto& [first, parts] : processes) {
+      const Stage stage{
+          script_, setting_.cann, options_.lab,    rig(),
+          *board_, output_,       machine_.socket, program_ ? program_->process() : no_program};
+      NPURIG_ASSIGN(const pid_t pid,
+                    fork_child(SIGKILL, [&, own = std::span(parts)] { perform(stage, own); }));
+      actor_processes_[pid] = first;
     }
     if (rig().settings().lockstep) {
       device::Txn txn(caller);
@@ -134,8 +166,8 @@ class Run {
     return {};
   }
 
-  void end(Status status, std::string problem) {
-    report_.add(status, std::move(problem));
+  void end(Status status, std::string problem, Cause cause = {}) {
+    report_.add(status, std::move(problem), std::move(cause));
     is_over_ = true;
   }
 
@@ -143,20 +175,24 @@ class Run {
     while (const std::optional<Ending> ending = take_ended_child()) note(*ending);
     if (!is_over_) look_at_actors();
     const bool program_has_ended = program_ && program_->result().ending;
-    if (is_over_ || (actor_processes_.empty() && (!program_ || program_has_ended))) {
+    if (is_over_ ||
+        (actor_processes_.empty() && !has_running_fork() && (!program_ || program_has_ended))) {
       is_over_ = true;
     } else if (monotonic_now() >= deadline_) {
-      end(Status::kFailed, fmt::format("the run did not end within {} of real time (see --timeout)",
-                                       describe_duration(options_.timeout)));
+      end(Status::kFailed,
+          fmt::format("the run did not end within {} of real time (see --timeout)",
+                      describe_duration(options_.timeout)),
+          {Cause::kHang});
     } else if (program_has_ended && actors_are_stuck()) {
       report_unfinished_actors();
-    } else if (program_has_ended) {
+    } else if (program_has_ended || (actor_processes_.empty() && has_running_fork())) {
       wait_for_news(monotonic_now() + kSettlingInterval);
     } else if (!program_ || deadline_ == kNever) {
       wait_for_news(deadline_);
     } else if (deadlock_watch_.is_deadlocked(rig())) {
       end(Status::kFailed,
-          "deadlock: all threads wait for each other, with no time-out (--timeout 0 allows that)");
+          "deadlock: all threads wait for each other, with no time-out (--timeout 0 allows that)",
+          {Cause::kHang});
     } else {
       wait_for_news(std::min(deadline_, deadlock_watch_.next_look()));
     }
@@ -176,6 +212,7 @@ class Run {
       const auto number = static_cast<int>(signal.ssi_signo);
       if (number == SIGCHLD || number == SIGPIPE || is_over_) continue;
       end(Status::kFailed, fmt::format("the run was interrupted by SIG{}", sigabbrev_np(number)));
+      was_interrupted_ = true;
       // What the terminal sent has reached the program too.
       if (program_ && signal.ssi_code != SI_KERNEL) signal_for_program_ = number;
       program_may_end_itself_ = true;
@@ -192,9 +229,42 @@ class Run {
       program_->result().ending = ending;
       program_ended_at_ = rig().now();
     } else if (const auto actor = actor_processes_.extract(ending.pid); actor && !is_over_) {
-      if (ending.status == 0) return;
-      end(Status::kBroken,
-          fmt::format("{}: its process {}", position_of(actor.mapped()), ending.describe()));
+      if (ending.status == 0 || (ending.signal == SIGKILL && task_of(actor.mapped()).may_die))
+        return;
+      end_at(actor.mapped(), Status::kBroken, Cause::kCrash, "its process " + ending.describe());
+    }
+  }
+
+  [[nodiscard]] const device::Task& task_of(int actor) const {
+    return rig().state().tasks[board_->actors()[actor].task.load().index];
+  }
+
+  [[nodiscard]] bool is_alive(int actor) const {
+    return rig().state().tasks.holds(board_->actors()[actor].task);
+  }
+
+  [[nodiscard]] bool has_running_fork() const {
+    for (int actor = 0; actor < script_.scenario.actor_size(); ++actor) {
+      if (!script_.scenario.actor(actor).fork_of().empty() && is_alive(actor)) return true;
+    }
+    return false;
+  }
+
+  void end_at(int actor, Status status, Cause::Kind kind, const std::string& text) {
+    end(status, fmt::format("{}: {}", position_of(actor), text),
+        {kind, script_.scenario.actor(actor).name(), board_->actors()[actor].step, text});
+  }
+
+  void judge_exits() {
+    const bool had_passed = report_.status == Status::kPassed;
+    for (int actor = 0; actor < script_.scenario.actor_size(); ++actor) {
+      const ActorStatus& status = board_->actors()[actor];
+      if (status.exit_status != 0)
+        end_at(actor, Status::kFailed, Cause::kExit, std::string(status.message.view()));
+      const bool has_begun = status.task.load().index != 0;
+      if (had_passed && has_begun && status.phase != Phase::kFinished && !task_of(actor).may_die) {
+        end_at(actor, Status::kBroken, Cause::kCrash, "its process died");
+      }
     }
   }
 
@@ -207,9 +277,10 @@ class Run {
       const ActorStatus& status = board_->actors()[actor];
       const Phase phase = status.phase;
       if (phase < Phase::kFailed) continue;
-      end(phase == Phase::kBroken ? Status::kBroken : Status::kFailed,
-          fmt::format("{}: {}", position_of(actor), status.message.view()));
-      if (phase == Phase::kHung) describe_actors_in_steps("waits too");
+      end_at(actor, phase == Phase::kBroken ? Status::kBroken : Status::kFailed,
+             phase == Phase::kHung ? Cause::kHang : Cause::kStep,
+             std::string(status.message.view()));
+      if (phase == Phase::kHung) describe_actors_in_steps(Cause::kHang, "waits too");
     }
   }
 
@@ -225,9 +296,9 @@ class Run {
       return is_blocked(rig(), task) && task.wait.deadline > program_ended_at_ + kSettlingTime;
     };
     bool any_in_steps = false;
-    for (std::size_t actor = 0; actor < actor_tasks_.size(); ++actor) {
-      if (board_->actors()[actor].phase != Phase::kInSteps) continue;
-      if (!is_stuck(state.tasks[actor_tasks_[actor]])) return false;
+    for (int actor = 0; actor < script_.scenario.actor_size(); ++actor) {
+      if (board_->actors()[actor].phase != Phase::kInSteps || !is_alive(actor)) continue;
+      if (!is_stuck(task_of(actor))) return false;
       any_in_steps = true;
     }
     // An actor that waits for a thread of its own is not stuck while that thread runs.
@@ -243,15 +314,15 @@ class Run {
     return any_in_steps;
   }
 
-  void describe_actors_in_steps(std::string_view remark) {
+  void describe_actors_in_steps(Cause::Kind kind, const std::string& remark) {
     for (int actor = 0; actor < script_.scenario.actor_size(); ++actor) {
-      if (board_->actors()[actor].phase != Phase::kInSteps) continue;
-      end(Status::kFailed, fmt::format("{}: {}", position_of(actor), remark));
+      if (board_->actors()[actor].phase != Phase::kInSteps || !is_alive(actor)) continue;
+      end_at(actor, Status::kFailed, kind, remark);
     }
   }
 
   void report_unfinished_actors() {
-    describe_actors_in_steps("not finished when the program ended");
+    describe_actors_in_steps(Cause::kLoss, "not finished when the program ended");
   }
 
   void stop_program() {
@@ -276,11 +347,13 @@ class Run {
     if (program_) program_->copy_output();
   }
 
-  void write_trace() {
-    const auto file = output_.new_log("trace.txt", 0644);
-    const Result<> written =
-        file ? write_all(file->get(), bytes_of(describe_trace(rig())), "trace.txt")
-             : Failure(file.error());
+  void leave_bundle() {
+    const Result<std::string> path =
+        options_.keeps_files ? output_.path() : make_temporary_folder("npurig-failure");
+    const Result<> written = path.and_then(Folder::open).and_then([&](const Folder& folder) {
+      report_.output_folder = folder.path();
+      return write_bundle(folder, rig(), script_, report_);
+    });
     if (!written) report_.add(Status::kBroken, written.error().message);
   }
 
@@ -295,12 +368,13 @@ class Run {
   std::unique_ptr<Board> board_;
   Machine machine_;
   std::optional<Program> program_;
-  std::vector<device::Index> actor_tasks_;
+
   std::map<pid_t, int> actor_processes_;  // Those that are alive, each with its first actor.
 
   DeadlockWatch deadlock_watch_;
   Nanos program_ended_at_{};
   bool is_over_ = false;
+  bool was_interrupted_ = false;
   bool program_was_refused_ = false;
   bool program_may_end_itself_ = false;
   int signal_for_program_ = 0;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/engine/machine.h"
+#include "scenarios/engine/program.h"
 #include "scenarios/engine/report.h"
 #include "system/driver/cann.h"
 
@@ -14,19 +14,22 @@ namespace npurig::engine {
 struct RunOptions {
   std::optional<std::uint64_t> seed;
   std::chrono::nanoseconds timeout = device::kNever;  // In real time.
-  bool keeps_files = false;                           // Then the trace is written beside them.
+  const lab::Install* lab = nullptr;                  // Null for the emulator.
+  bool keeps_files = false;                           // Then the bundle is written beside them.
+  bool keeps_failures = false;  // If not, that of a failed run still gets a temporary folder.
+  bool tallies = false;         // The report gets its Activity,
+  bool counts_calls = false;    // with the calls in it.
 
-  std::vector<std::string> program;  // Empty for `npurig run`.
-  device::Side program_side = device::Side::kHost;
+  ProgramOptions program;
   double time_scale = 1;
   bool strict = false;
-  bool diverts_output = false;  // The program's standard output goes to our standard error.
 };
 
 struct RunSetting {
   const Installation& installation;
-  Cann* cann;  // May be null if the script has no actors.
+  Cann* cann;  // May be null on hardware, or if the script has no actors.
   const RunOptions& options;
+  std::optional<std::uint64_t> seed;  // Before that of the options.
 };
 
 // Call it in a process of its own, with one thread and no children. SIGINT, SIGTERM and SIGHUP end

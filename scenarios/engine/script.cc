@@ -22,10 +22,16 @@ std::string Script::name() const {
   return scenario.name().empty() ? fs::path(path).stem().string() : scenario.name();
 }
 
+int Script::actor_named(std::string_view actor) const {
+  const auto found = std::ranges::find(scenario.actor(), actor, &scenario::Actor::name);
+  return found == scenario.actor().end() ? -1 : static_cast<int>(found - scenario.actor().begin());
+}
+
 Result<std::unique_ptr<Script>> parse_script(const std::string& path, std::string_view text,
                                              std::span<const std::string> fault_rules, Use use) {
   auto script = std::make_unique<Script>();
   script->path = path;
+  script->text = text;
   // Absolute, since actors run in the output folder.
   std::error_code ignored;
   script->folder = (fs::current_path(ignored) / path).parent_path();
@@ -47,6 +53,17 @@ Result<std::unique_ptr<Script>> parse_script(const std::string& path, std::strin
         script->sources.emplace_back(fmt::format("--fault '{}'", rule_text), rule_text);
     NPURIG_ASSIGN(const Place place, source.parse_into(rule));
     script->faults.push_back({rule, place});
+  }
+  const auto add_mark = [&](const std::string& name) {
+    script->marks.try_emplace(name, script->marks.size() + 1);
+  };
+  for (const scenario::Actor& actor : script->scenario.actor()) {
+    for (const scenario::Step& step : actor.step()) {
+      if (step.has_mark()) add_mark(step.mark());
+    }
+  }
+  for (const FaultSpec& fault : script->faults) {
+    if (!fault.rule.mark().empty()) add_mark(fault.rule.mark());
   }
   NPURIG_TRY(validate(*script, use));
   return script;
@@ -94,6 +111,65 @@ Result<std::vector<std::string>> find_scenarios(std::span<const std::string> pat
     files.insert(files.end(), found.begin(), found.end());
   }
   return files;
+}
+
+std::string to_line(const google::protobuf::Message& message) {
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  printer.SetUseShortRepeatedPrimitives(true);
+  std::string line;
+  printer.PrintToString(message, &line);
+  if (!line.empty()) line.pop_back();
+  return line;
+}
+
+std::string to_text(const scenario::Scenario& scenario) {
+  scenario::Scenario heading = scenario;
+  heading.clear_model();
+  heading.clear_actor();
+  heading.clear_fault();
+  heading.clear_expect();
+  std::string text = to_line(heading) + '\n';
+  const auto add_block = [&](std::string_view name, auto block, auto take_parts,
+                             std::string_view part_name) {
+    std::string parts;
+    for (const auto& part : *take_parts(block))
+      parts += fmt::format("  {} {{ {} }}\n", part_name, to_line(part));
+    take_parts(block)->Clear();
+    text += fmt::format("\n{} {{\n  {}\n{}}}\n", name, to_line(block), parts);
+  };
+  for (const auto& model : scenario.model())
+    add_block("model", model, [](auto& each) { return each.mutable_op(); }, "op");
+  for (const auto& actor : scenario.actor())
+    add_block("actor", actor, [](auto& each) { return each.mutable_step(); }, "step");
+  if (!scenario.fault().empty() || !scenario.expect().empty()) text += '\n';
+  for (const auto& fault : scenario.fault())
+    text += fmt::format("fault {{ {} }}\n", to_line(fault));
+  for (const auto& check : scenario.expect())
+    text += fmt::format("expect {{ {} }}\n", to_line(check));
+  return text;
+}
+
+void for_each_message(google::protobuf::Message& message,
+                      const std::function<void(google::protobuf::Message&)>& visit) {
+  visit(message);
+  const auto* reflection = message.GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection->ListFields(message, &fields);
+  for (const auto* field : fields) {
+    if (field->message_type() == nullptr) continue;
+    if (!field->is_repeated())
+      for_each_message(*reflection->MutableMessage(&message, field), visit);
+    for (int i = 0; field->is_repeated() && i < reflection->FieldSize(message, field); ++i) {
+      for_each_message(*reflection->MutableRepeatedMessage(&message, field, i), visit);
+    }
+  }
+}
+
+std::string_view emitted_channel(const scenario::Step& step) {
+  return step.has_tdt_emit()         ? step.tdt_emit().channel()
+         : step.has_tdt_emit_bytes() ? step.tdt_emit_bytes().channel()
+                                     : step.tdt_emit_entry().channel();
 }
 
 std::string_view chosen_field(const google::protobuf::Message& message) {

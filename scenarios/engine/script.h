@@ -2,6 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,8 +32,12 @@ struct Script {
   std::optional<Place> root;
   std::vector<FaultSpec> faults;
   std::deque<Source> sources;
+  std::string text;  // Of the file.
+  std::map<std::string, std::uint32_t, std::less<>>
+      marks;  // Each name that is set, numbered from 1.
 
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] int actor_named(std::string_view actor) const;  // An index, or -1.
 };
 
 // Parses and validates. An error starts with "file:line:column: ".
@@ -48,6 +54,25 @@ bool is_scenario_name(const std::string& path);
 // The files that `paths` name, and the scenario files at any depth in the folders that they name,
 // in a fixed order. A path with no scenario is an error.
 Result<std::vector<std::string>> find_scenarios(std::span<const std::string> paths);
+
+// As a person would write it: a line for each step and each other block.
+std::string to_text(const scenario::Scenario& scenario);
+// The fields of any message, on one line.
+std::string to_line(const google::protobuf::Message& message);
+
+// Calls `visit` with the message, and with each that lies in it at any depth.
+void for_each_message(google::protobuf::Message& message,
+                      const std::function<void(google::protobuf::Message&)>& visit);
+
+template <class Predicate>
+bool any_step(const scenario::Scenario& scenario, Predicate predicate) {
+  return std::ranges::any_of(scenario.actor(), [&](const scenario::Actor& actor) {
+    return std::ranges::any_of(actor.step(), predicate);
+  });
+}
+
+// The channel that the step feeds as a device operator does, or empty.
+std::string_view emitted_channel(const scenario::Step& step);
 
 // The name of the field that is set in the one oneof of `message`, or empty.
 std::string_view chosen_field(const google::protobuf::Message& message);

@@ -1,9 +1,7 @@
 #include "scenarios/engine/stream_steps.h"
 
-#include "emulator/device/client_queues.h"
 #include "emulator/device/dump_config.h"
 #include "emulator/device/streams.h"
-#include "emulator/lib/hooks.h"
 #include "scenarios/engine/children.h"
 #include "scenarios/engine/models.h"
 #include "scenarios/engine/tensors.h"
@@ -62,7 +60,8 @@ Result<acltdtChannelHandle*> StreamSteps::channel_for(const scenario::TdtSend& s
       step.has_capacity() ? step.capacity() : kDefaultCapacity);
   if (channel == nullptr) return fail("cannot create the channel {}", quote(step.channel()));
   // From now on, a dataset that nobody takes is a finding.
-  await_channel(emulator::hooks::caller(), actor_.device(), step.channel());
+  if (actor_.stage().lab == nullptr)
+    NPURIG_TRY(link().await_channel(actor_.device(), step.channel()));
   return channels_[step.channel()] = channel;
 }
 
@@ -96,7 +95,7 @@ Result<> StreamSteps::run_model(const scenario::RunModel& step) {
     NPURIG_TRY(NPURIG_CALL(actor_.cann(), aclrtSetOpExecuteTimeOutWithMs, step.op_timeout_ms()));
   }
   // No ABI call of ours loads a model, so the rig puts it on the stream.
-  device::Txn txn(emulator::hooks::caller());
+  device::Txn txn(link().caller());
   const device::Index stream = resolve_stream(txn, stream_);
   if (stream == 0) return fail("the actor's stream is gone");
   const int code =

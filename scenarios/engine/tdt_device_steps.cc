@@ -1,7 +1,5 @@
 #include "scenarios/engine/tdt_device_steps.h"
 
-#include "emulator/device/client_queues.h"
-#include "emulator/lib/hooks.h"
 #include "scenarios/engine/tensors.h"
 #include "system/driver/queue.h"
 #include "system/format/tdt_entry.h"
@@ -9,9 +7,19 @@
 namespace npurig::engine {
 namespace {
 
-// No public call gives the id of a channel's queue, so the rig supplies it.
-std::uint32_t await_queue(const Actor& actor, const std::string& channel) {
-  return await_channel(emulator::hooks::caller(), actor.device(), channel);
+// On hardware the channel's owner stands in for the device, and feeds the queue from the host.
+Result<> send_entry(Actor& actor, std::uint32_t queue, std::span<const ByteView> pieces) {
+  if (actor.stage().lab == nullptr)
+    return enqueue_copy(actor.cann(), actor.device(), queue, pieces, -1);
+  NPURIG_TRY(actor.open_device());
+  std::vector<rtMemQueueBuffInfo> segments;
+  segments.reserve(pieces.size());
+  for (const ByteView piece : pieces)
+    segments.push_back({const_cast<std::byte*>(piece.data()), piece.size()});
+  rtMemQueueBuff_t entry{.buffInfo = segments.data(),
+                         .buffCount = static_cast<std::uint32_t>(segments.size())};
+  return NPURIG_CALL(actor.cann(), rtMemQueueEnQueueBuff, static_cast<std::int32_t>(actor.device()),
+                     queue, &entry, -1);
 }
 
 struct Emission {
@@ -38,11 +46,10 @@ Result<Action> prepare_emit(Actor& actor, const scenario::TdtEmit& step) {
     entries[number - 1].clear();
   }
   return [&actor, &step, emission]() -> Result<> {
-    const std::uint32_t queue = await_queue(actor, step.channel());
+    NPURIG_ASSIGN(const std::uint32_t queue, link().await_channel(actor.device(), step.channel()));
     for (const std::vector<tdt::Record>& records : emission->entries) {
       if (records.empty()) continue;
-      NPURIG_TRY(enqueue_copy(actor.cann(), actor.device(), queue,
-                              emission->writer.lay_out(records, tdt::Layout::kPacked), -1));
+      NPURIG_TRY(send_entry(actor, queue, emission->writer.lay_out(records, tdt::Layout::kPacked)));
     }
     return {};
   };
@@ -50,8 +57,37 @@ Result<Action> prepare_emit(Actor& actor, const scenario::TdtEmit& step) {
 
 Result<> emit_bytes(Actor& actor, const scenario::TdtEmitBytes& step) {
   const ByteView entry = bytes_of(step.entry());
-  return enqueue_copy(actor.cann(), actor.device(), await_queue(actor, step.channel()), {&entry, 1},
-                      -1);
+  NPURIG_ASSIGN(const std::uint32_t queue, link().await_channel(actor.device(), step.channel()));
+  return send_entry(actor, queue, {&entry, 1});
+}
+
+Result<> emit_entry(Actor& actor, const scenario::TdtEmitEntry& step) {
+  std::deque<std::string> payloads;
+  std::vector<tdt::Record> records;
+  if (!step.name().empty()) records.push_back(tdt::Record::of_name(step.name()));
+  for (const scenario::TdtEmitEntry::Item& item : step.item()) {
+    std::string& data = payloads.emplace_back(item.data());
+    data.resize(std::max<std::size_t>(data.size(), item.size_bytes()));
+    records.push_back({.kind = static_cast<tdt::ItemKind>(item.kind()),
+                       .acl_type = item.type(),
+                       .slice_count = static_cast<std::uint16_t>(item.slice_count()),
+                       .slice_id = static_cast<std::uint16_t>(item.slice_id()),
+                       .dims = std::as_bytes(std::span(item.dims().data(), item.dims_size())),
+                       .data = bytes_of(data)});
+  }
+  NPURIG_ASSIGN(const std::uint32_t queue, link().await_channel(actor.device(), step.channel()));
+  return send_entry(actor, queue, tdt::EntryWriter().lay_out(records, tdt::Layout::kPacked));
+}
+
+Result<> take_entry(Actor& actor, const std::string& channel) {
+  NPURIG_ASSIGN(const std::uint32_t queue, link().await_channel(actor.device(), channel));
+  const auto device = static_cast<std::int32_t>(actor.device());
+  std::size_t length = 0;
+  NPURIG_TRY(NPURIG_CALL(actor.cann(), rtMemQueuePeek, device, queue, &length, -1));
+  Bytes content(length);
+  rtMemQueueBuffInfo segment{content.data(), length};
+  rtMemQueueBuff_t entry{.buffInfo = &segment, .buffCount = 1};
+  return NPURIG_CALL(actor.cann(), rtMemQueueDeQueueBuff, device, queue, &entry, 0);
 }
 
 }  // namespace npurig::engine

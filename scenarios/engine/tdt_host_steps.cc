@@ -62,6 +62,9 @@ TdtHostSteps::TdtHostSteps(Actor& actor)
 void TdtHostSteps::deliver(const std::string& channel, Delivery delivery) {
   {
     const std::scoped_lock lock(mutex_);
+    if (!delivery && delivery.error().kind == tdt::Problem::Kind::kReceiveFailed &&
+        inboxes_[channel].ignores_failed_calls)
+      return;
     inboxes_[channel].deliveries.push_back(std::move(delivery));
   }
   arrival_.notify();
@@ -118,6 +121,10 @@ Result<> TdtHostSteps::listen(const scenario::TdtListen& step) {
   if (step.has_capacity()) options.capacity = step.capacity();
   if (step.has_max_output_bytes()) options.max_output_bytes = step.max_output_bytes();
   NPURIG_ASSIGN(tdt::Consumer consumer, make_consumer(step));
+  {
+    const std::scoped_lock lock(mutex_);
+    inboxes_[step.channel()].ignores_failed_calls = step.ignore_failed_calls();
+  }
   NPURIG_TRY(receiver_.open(options, std::move(consumer)));
   const std::scoped_lock lock(mutex_);
   inboxes_[step.channel()].open = true;

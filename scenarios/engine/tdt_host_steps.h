@@ -27,6 +27,7 @@ class TdtHostSteps {
   struct Inbox {
     std::deque<Delivery> deliveries;
     bool open = false;
+    bool ignores_failed_calls = false;
   };
 
   Result<tdt::Consumer> make_consumer(const scenario::TdtListen& step);

@@ -9,7 +9,9 @@
 #include "emulator/aicpu/services.h"
 #include "emulator/device/dump_config.h"
 #include "emulator/lib/hooks.h"
+#include "scenarios/engine/bundle.h"
 #include "scenarios/engine/call_plan.h"
+#include "scenarios/engine/fault_rules.h"
 #include "scenarios/engine/field_checks.h"
 #include "scenarios/engine/models.h"
 #include "scenarios/engine/tensors.h"
@@ -23,41 +25,35 @@ namespace {
 using scenario::Check;
 using scenario::Step;
 
-constexpr auto kSignals = std::to_array<std::pair<std::string_view, int>>({{"SIGTERM", SIGTERM},
-                                                                           {"SIGINT", SIGINT},
-                                                                           {"SIGHUP", SIGHUP},
-                                                                           {"SIGQUIT", SIGQUIT},
-                                                                           {"SIGKILL", SIGKILL},
-                                                                           {"SIGUSR1", SIGUSR1},
-                                                                           {"SIGUSR2", SIGUSR2}});
+constexpr auto kVariables = std::to_array<std::string_view>(
+    {"ASCEND_GLOBAL_LOG_LEVEL", "ASCEND_SLOG_PRINT_TO_STDOUT", "SHAREGROUP_PRECONFIG",
+     "MS_DUMP_SLICE_SIZE", "MS_DUMP_WAIT_TIME", "DEVICE_ID", "RANK_ID", "RANK_SIZE"});
 
-Result<> check_path(const Place& block, std::string_view field, std::string_view path) {
-  const Result<> checked = Folder::check_name(path);
-  if (!checked) return block.at(field).fail("{}: {}", field, checked.error().message);
-  return {};
-}
-
-Result<> check_pattern(const Place& block, std::string_view pattern) {
-  if (pattern.find("**") != std::string_view::npos) {
-    return block.at("path").fail("** means nothing here; a folder stands for all files below it");
+Result<> check_device(const scenario::Device& device, const Place& place) {
+  if (device.has_count())
+    NPURIG_TRY(check_range(place, "count", device.count(), 1, device::kMaxDevices));
+  if (device.has_memory_mib())
+    NPURIG_TRY(check_range(place, "memory_mib", device.memory_mib(), 1, device::kArenaBytes >> 20));
+  if (device.has_soc_name()) {
+    NPURIG_TRY(check_range(place, "soc_name", device.soc_name().size(), 1,
+                           device::Settings().soc_name.size() - 1, "bytes"));
   }
-  return check_path(block, "path", pattern);
+  NPURIG_TRY(check_range(place, "streams", device.streams(), 0, device::kStreamsPerDevice));
+  return check_time(place, "reclaim_ms", device.reclaim_ms());
 }
 
-Result<> check_text(const scenario::Text& text, const Place& place) {
-  const auto is_empty = [](const std::string& part) { return part.empty(); };
-  if ((!text.has_equals() && text.contains().empty() && text.lacks().empty()) ||
-      std::ranges::any_of(text.contains(), is_empty)) {
-    return place.fail("this checks nothing; give equals, contains or lacks");
+Result<> check_setting(const scenario::Scenario& scenario, const Place& root) {
+  NPURIG_TRY(check_device(scenario.device(), root.at("device")));
+  NPURIG_TRY(check_device(scenario.probes().otherwise(), root.at("probes").at("otherwise")));
+  for (const std::string& function : scenario.probes().function())
+    NPURIG_TRY(function_named(function, root, "probes"));
+  for (int i = 0; i < scenario.env_size(); ++i) {
+    const std::string& name = scenario.env(i).name();
+    if (std::ranges::count(kVariables, name) != 0) continue;
+    return root.at("env", i).at("name").fail("a scenario may not set {}{}", quote(name),
+                                             suggest(name, kVariables));
   }
   return {};
-}
-
-template <class Predicate>
-bool any_step(const scenario::Scenario& scenario, Predicate predicate) {
-  return std::ranges::any_of(scenario.actor(), [&](const scenario::Actor& actor) {
-    return std::ranges::any_of(actor.step(), predicate);
-  });
 }
 
 bool checks_totals(const scenario::TdtStop& stop) {
@@ -76,40 +72,28 @@ class Validator {
   Result<> check_all() {
     if (script_.root) NPURIG_TRY(check_scenario(script_.scenario, *script_.root));
     for (std::size_t i = 0; i < script_.faults.size(); ++i) {
-      const auto& [rule, place] = script_.faults[i];
-      if (i == device::kMaxFaultRules) return place.fail("there are more than {} fault rules", i);
-      NPURIG_TRY(check_fault(rule, place));
+      if (i == device::kMaxFaultRules)
+        return script_.faults[i].place.fail("there are more than {} fault rules", i);
+      NPURIG_TRY(check_fault(script_, script_.faults[i], use_));
     }
     return {};
   }
 
  private:
   Result<> check_scenario(const scenario::Scenario& scenario, const Place& root) {
-    NPURIG_TRY(check_range(root.at("device"), "count", device_count_, 1, device::kMaxDevices));
-    if (scenario.device().has_memory_mib()) {
-      NPURIG_TRY(check_range(root.at("device"), "memory_mib", scenario.device().memory_mib(), 1,
-                             device::kArenaBytes >> 20));
-    }
-    if (const std::size_t size = scenario.device().soc_name().size();
-        scenario.device().has_soc_name()) {
-      NPURIG_TRY(check_range(root.at("device"), "soc_name", size, 1,
-                             device::Settings().soc_name.size() - 1, "bytes"));
-    }
+    NPURIG_TRY(check_setting(scenario, root));
+    if (script_.marks.size() > device::kMaxMarks)
+      return root.fail("there are more than {} marks", device::kMaxMarks);
     NPURIG_TRY(check_models(script_));
     if (!scenario.program_stream().empty())
-      NPURIG_TRY(check_program_allowed(root.at("program_stream", 0)));
-    for (const scenario::Actor& actor : scenario.actor()) {
-      for (const Step& step : actor.step()) {
-        if (step.has_mark()) marks_.insert(step.mark());
-      }
-    }
+      NPURIG_TRY(check_program_allowed(use_, root.at("program_stream", 0)));
     bound_ = bound_names(scenario);
     for (int i = 0; i < scenario.actor_size(); ++i) {
       if (i == kMostActors) return root.at("actor", i).fail("there are more than {} actors", i);
       NPURIG_TRY(check_actor(scenario.actor(i), root.at("actor", i)));
     }
     for (int i = 0; i < scenario.expect_size(); ++i) {
-      NPURIG_TRY(check_expectation(scenario.expect(i), root.at("expect", i)));
+      NPURIG_TRY(validate_check(scenario.expect(i), script_, use_, root.at("expect", i)));
     }
     NPURIG_TRY(check_models_are_run(script_));
     if (scenario.ByteSizeLong() == 0) return root.fail("the scenario is empty");
@@ -140,6 +124,14 @@ class Validator {
     if (!scenario::Side_IsValid(actor.side()))
       return place.at("side").fail("side must be HOST or DEVICE");
     NPURIG_TRY(check_range(place, "device", actor.device(), 0, device_count_ - 1));
+    if (!actor.fork_of().empty() && (!actor.thread_of().empty() || !forked_.contains(name))) {
+      return place.at("fork_of").fail(
+          "no earlier actor has a fork step for it, or it has thread_of too");
+    }
+    if (!actor.thread_of().empty() && forked_.contains(actor.thread_of())) {
+      return place.at("thread_of").fail("a forked process has only one thread");
+    }
+    actor_ = &actor;
     side_ = actor.side();
     listeners_.clear();
     send_capacities_.clear();
@@ -157,13 +149,20 @@ class Validator {
       return place.at("expect_error")
           .fail("say which error: give a code other than 0, or contains");
     }
-    if (step.has_expect_error() && (step.has_tdt_expect() || step.has_tdt_expect_problem() ||
-                                    step.has_expect_profiling() || step.has_call())) {
+    if (step.has_expect_error() &&
+        (step.has_tdt_expect() || step.has_tdt_expect_problem() || step.has_expect_profiling() ||
+         step.has_call() || step.has_expect() || step.has_wait_until())) {
       return place.at("expect_error")
           .fail("this step is a check itself, so it takes no expect_error{}",
                 step.has_call() ? "; use returns" : "");
     }
-    const Place action = place.at(chosen_field(step));
+    NPURIG_TRY(check_time(place, "at_least_ms", step.at_least_ms()));
+    if (step.may_fail() && step.has_expect_error())
+      return place.at("may_fail").fail("give may_fail or expect_error");
+    return check_action(step, place, place.at(chosen_field(step)));
+  }
+
+  Result<> check_action(const Step& step, const Place& place, const Place& action) {
     switch (step.action_case()) {
       case Step::kTdtListen: return check_listen(step.tdt_listen(), action);
       case Step::kTdtEmit: return check_emit(step.tdt_emit(), action);
@@ -186,10 +185,7 @@ class Validator {
         return check_time(action, "duration_ms", step.model_step().duration_ms());
       case Step::kSleepMs: return check_time(place, "sleep_ms", step.sleep_ms());
       case Step::kMark: return {};
-      case Step::kWaitFor:
-        if (marks_.contains(step.wait_for())) return {};
-        return action.fail("no step sets the mark {}{}", quote(step.wait_for()),
-                           suggest(step.wait_for(), names_in(marks_)));
+      case Step::kWaitFor: return check_mark(script_, step.wait_for(), action);
       case Step::kStopProgram: return check_stop_program(step.stop_program(), action);
       case Step::kTdtSend: return check_send(step.tdt_send(), action);
       case Step::kRunModel:
@@ -211,6 +207,21 @@ class Validator {
         [[fallthrough]];
       case Step::kLoadModel:
       case Step::kUnloadModel: return check_side(scenario::HOST, action);
+      case Step::kExpect:
+      case Step::kWaitUntil: {
+        const Check& check = step.has_expect() ? step.expect() : step.wait_until();
+        if (check.has_program()) return action.fail("the program can be checked only at the end");
+        return validate_check(check, script_, use_, action);
+      }
+      case Step::kJoin: return check_other_actor(step.join(), action);
+      case Step::kSignal: return check_signal(step.signal(), action);
+      case Step::kExit: return check_range(place, "exit", step.exit(), 0, 255);
+      case Step::kFork: return check_fork(step, action);
+      case Step::kOnCallback: return check_callback(step.on_callback(), action);
+      case Step::kFile: return check_file(step.file(), action);
+      case Step::kTdtEmitEntry: return check_entry(step.tdt_emit_entry(), action);
+      case Step::kTdtTake:
+        return step.tdt_take().empty() ? action.fail("give the name of a channel") : Result<>();
       case Step::ACTION_NOT_SET: break;
     }
     return place.fail("the step does nothing");
@@ -302,7 +313,6 @@ class Validator {
   }
 
   Result<> check_dump(const scenario::UdfDump& dump, const Place& place) const {
-    NPURIG_TRY(check_side(scenario::DEVICE, place));
     if (dump.op().empty()) return place.fail("the dump needs an op name");
     if (dump.input().empty() && dump.output().empty())
       return place.fail("the dump needs an input or output");
@@ -332,95 +342,74 @@ class Validator {
     return check_side(scenario::HOST, place);
   }
 
-  Result<> check_program_allowed(const Place& place) const {
-    if (use_ != Use::kRun) return {};
-    return place.fail("this is about a program; use `npurig exec --scenario FILE -- PROGRAM`");
-  }
-
   Result<> check_stop_program(const scenario::StopProgram& stop, const Place& place) const {
-    if (stop.has_signal() && !signal_named(stop.signal())) {
-      return place.at("signal").fail(
-          "{} is no signal that a scenario may send{}", quote(stop.signal()),
-          suggest(stop.signal(), names_in(kSignals, [](const auto& pair) -> std::string_view {
-                    return pair.first;
-                  })));
-    }
+    if (stop.has_signal()) NPURIG_TRY(signal_named(stop.signal(), place.at("signal")));
     NPURIG_TRY(check_time(place, "patience_ms", stop.patience_ms()));
-    return check_program_allowed(place);
+    return check_program_allowed(use_, place);
   }
 
-  Result<> check_expectation(const Check& check, const Place& block) const {
-    const Place place = block.at(chosen_field(check));
-    switch (check.subject_case()) {
-      case Check::kNpyFile:
-        NPURIG_TRY(check_pattern(place, check.npy_file().path()));
-        return check_tensor(check.npy_file().tensor(), script_.folder, place.at("tensor"));
-      case Check::kDumpFile:
-        NPURIG_TRY(check_pattern(place, check.dump_file().path()));
-        NPURIG_TRY(check_tensors(check.dump_file().input(), script_.folder, place, "input"));
-        return check_tensors(check.dump_file().output(), script_.folder, place, "output");
-      case Check::kTextFile:
-        NPURIG_TRY(check_pattern(place, check.text_file().path()));
-        return check_text(check.text_file().text(), place.at("text"));
-      case Check::kFiles:
-        if (!check.files().has_count())
-          return place.fail("give the count of files that must match");
-        return check_pattern(place, check.files().path());
-      case Check::kProfiledSteps:
-        return check_range(place, "device", check.profiled_steps().device(), 0, device_count_ - 1);
-      case Check::kFinding:
-        if (check.finding().contains().empty())
-          return place.fail("give text that the finding contains");
-        return {};
-      case Check::kProfile: return check_path(place, "path", check.profile().path());
-      case Check::kQueue:
-        if (!check.queue().has_enqueued() && !check.queue().has_dequeued() &&
-            !check.queue().has_refused_full() && !check.queue().has_refused_empty()) {
-          return place.fail("this checks nothing; give a total, such as enqueued");
-        }
-        return {};
-      case Check::kProgram:
-        if (check.program().has_output())
-          NPURIG_TRY(check_text(check.program().output(), place.at("output")));
-        if (check.program().has_error_output()) {
-          NPURIG_TRY(check_text(check.program().error_output(), place.at("error_output")));
-        }
-        return check_program_allowed(place);
-      case Check::SUBJECT_NOT_SET: break;
-    }
-    return block.fail("this block checks nothing");
+  Result<> check_other_actor(const std::string& name, const Place& field) const {
+    if (script_.actor_named(name) >= 0) return {};
+    return field.fail("no actor is named {}{}", quote(name),
+                      suggest(name, names_in(script_.scenario.actor(), &scenario::Actor::name)));
   }
 
-  Result<> check_fault(const scenario::Fault& rule, const Place& place) const {
-    if (rule.call().empty())
-      return place.fail("a fault needs a call, such as call: \"acltdtSendTensor\"");
-    NPURIG_ASSIGN(const abi::Function function, function_named(rule.call(), place, "call"));
-    std::vector<std::string_view> scopes = names_in(actors_);
-    scopes.push_back(aicpu::kActor);
-    if (use_ != Use::kRun) scopes.push_back(emulator::kProgramActor);
-    if (!rule.actor().empty() && std::ranges::find(scopes, rule.actor()) == scopes.end()) {
-      return place.at("actor").fail("no actor is named {}{}", quote(rule.actor()),
-                                    suggest(rule.actor(), scopes));
+  Result<> check_signal(const scenario::Signal& step, const Place& place) const {
+    if (step.has_signal()) NPURIG_TRY(signal_named(step.signal(), place.at("signal")));
+    if (step.actor() == emulator::kProgramActor) return check_program_allowed(use_, place);
+    if (step.has_signal() && step.signal() != "SIGKILL")
+      return place.at("signal").fail("an actor takes only SIGKILL");
+    return check_other_actor(step.actor(), place.at("actor"));
+  }
+
+  Result<> check_fork(const Step& step, const Place& field) {
+    NPURIG_TRY(check_other_actor(step.fork(), field));
+    const scenario::Actor& child = script_.scenario.actor(script_.actor_named(step.fork()));
+    if (child.fork_of() != actor_->name())
+      return field.fail("{} needs fork_of: {}", quote(step.fork()), quote(actor_->name()));
+    if (child.side() != side_) return field.fail("a fork is on the same side as its parent");
+    if (step.has_repeat() || !forked_.insert(step.fork()).second)
+      return field.fail("an actor can be forked only once");
+    return {};
+  }
+
+  Result<> check_callback(const scenario::OnCallback& step, const Place& place) const {
+    if (step.kind() != scenario::OnCallback::PROFILING &&
+        step.kind() != scenario::OnCallback::DUMP) {
+      return place.at("kind").fail("give kind: PROFILING or DUMP");
     }
-    if (rule.has_nth() && rule.nth() == 0) return place.at("nth").fail("nth counts from 1");
-    if (rule.has_fail() && rule.fail() == 0)
-      return place.at("fail").fail("0 is success, not a failure");
-    if (rule.has_fail() && abi::info(function).returns == abi::Returns::kValue) {
-      return place.at("fail").fail("{} has no way to report a failure", rule.call());
+    for (int i = 0; i < step.call_size(); ++i)
+      NPURIG_TRY(check_call(step.call(i), bound_, place.at("call", i)));
+    return check_side(scenario::HOST, place);
+  }
+
+  Result<> check_file(const scenario::File& step, const Place& place) const {
+    NPURIG_TRY(check_path(place, "path", step.path()));
+    if (step.content_case() == scenario::File::CONTENT_NOT_SET)
+      return place.fail("give text, npy or remove");
+    return step.has_npy() ? check_tensor(step.npy(), script_.folder, place.at("npy")) : Result<>();
+  }
+
+  static Result<> check_entry(const scenario::TdtEmitEntry& step, const Place& place) {
+    if (step.name().empty() && step.item().empty()) return place.fail("an entry cannot be empty");
+    std::uint64_t size_bytes = 0;
+    for (int i = 0; i < step.item_size(); ++i) {
+      NPURIG_TRY(check_range(place.at("item", i), "size_bytes", step.item(i).size_bytes(), 0,
+                             kLargestCallBufferBytes - size_bytes));
+      size_bytes += step.item(i).size_bytes();
     }
-    if (!rule.has_fail() && rule.stall_ms() == 0)
-      return place.fail("the fault needs fail or stall_ms");
-    return check_time(place, "stall_ms", rule.stall_ms());
+    return check_channel_name(step.channel(), place);
   }
 
   const Script& script_;
   Use use_;
   std::uint32_t device_count_;
   std::set<std::string_view> actors_;
-  std::set<std::string_view> marks_;
+  std::set<std::string_view> forked_;
   std::set<std::string> bound_;
-  std::set<std::string> files_{"trace.txt"};
+  std::set<std::string> files_{kBundleFiles.begin(), kBundleFiles.end()};
   // Of the actor that is being checked.
+  const scenario::Actor* actor_ = nullptr;
   scenario::Side side_ = scenario::HOST;
   bool has_run_model_ = false;
   std::map<std::string_view, std::uint32_t> send_capacities_;
@@ -435,20 +424,19 @@ bool checks_something(const scenario::Scenario& scenario) {
   return !scenario.expect().empty() || any_step(scenario, [](const Step& step) {
     return step.has_tdt_expect() || step.has_tdt_expect_problem() || step.has_expect_error() ||
            step.has_call() || step.has_expect_profiling() || step.has_run_model() ||
-           checks_totals(step.tdt_stop());
+           step.has_expect() || step.has_wait_until() || step.at_least_ms() != 0 ||
+           !step.on_callback().hears().empty() || checks_totals(step.tdt_stop());
   });
 }
 
 bool needs_program(const scenario::Scenario& scenario) {
   return std::ranges::any_of(scenario.expect(), &Check::has_program) ||
-         any_step(scenario, &Step::has_stop_program) || !scenario.program_stream().empty();
-}
-
-std::optional<int> signal_named(std::string_view name) {
-  for (const auto& [known, number] : kSignals) {
-    if (known == name) return number;
-  }
-  return std::nullopt;
+         any_step(scenario,
+                  [](const Step& step) {
+                    return step.has_stop_program() ||
+                           step.signal().actor() == emulator::kProgramActor;
+                  }) ||
+         !scenario.program_stream().empty();
 }
 
 }  // namespace npurig::engine

@@ -18,7 +18,8 @@ bool checks_something(const scenario::Scenario& scenario);
 // Whether it has a step or a check that is about the program of `npurig exec`.
 bool needs_program(const scenario::Scenario& scenario);
 
-// The number of a signal that a scenario may send, such as "SIGTERM".
-std::optional<int> signal_named(std::string_view name);
+// Finds the mistakes in one expect block, which is at `block`.
+Result<> validate_check(const scenario::Check& check, const Script& script, Use use,
+                        const Place& block);
 
 }  // namespace npurig::engine

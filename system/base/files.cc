@@ -78,6 +78,16 @@ Result<Bytes> read_file(const std::string& path, std::uint64_t limit_bytes) {
   return read_opened(Descriptor(::open(path.c_str(), kReadFlags)), name, limit_bytes);
 }
 
+Result<std::string> make_temporary_folder(std::string_view prefix) {
+  std::error_code error;
+  const std::filesystem::path parent = std::filesystem::temp_directory_path(error);
+  if (error) return fail("cannot use the folder for temporary files: {}", error.message());
+  std::string path = std::filesystem::absolute(parent, error) / fmt::format("{}-XXXXXX", prefix);
+  if (mkdtemp(path.data()) == nullptr)
+    return fail_errno(fmt::format("cannot create {}", printable(path)));
+  return path;
+}
+
 NewFile::NewFile(Descriptor parent, Descriptor file, std::string hidden_name, std::string path)
     : parent_(std::move(parent)),
       file_(std::move(file)),
@@ -88,7 +98,14 @@ NewFile::~NewFile() {
   if (parent_) unlinkat(parent_.get(), hidden_name_.c_str(), 0);
 }
 
-Result<> NewFile::write(ByteView bytes) { return write_all(file_.get(), bytes, printable(path_)); }
+Result<> NewFile::write(ByteView bytes) {
+  if (const auto ask = error_for.load(); ask != nullptr && !has_written_) {
+    errno = ask(path_);
+    if (errno != 0) return fail_errno(fmt::format("cannot write {}", printable(path_)));
+  }
+  has_written_ = true;
+  return write_all(file_.get(), bytes, printable(path_));
+}
 
 Result<> NewFile::commit() {
   const std::string leaf = path_.substr(path_.rfind('/') + 1);

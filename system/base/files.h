@@ -2,6 +2,7 @@
 // written does not have its final name.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -34,12 +35,19 @@ Result<> write_all(int descriptor, ByteView bytes, std::string_view name);
 // The whole content of a regular file. A file above `limit_bytes` is refused without reading it.
 Result<Bytes> read_file(const std::string& path, std::uint64_t limit_bytes);
 
+// Makes a new folder among the temporary files, for this user alone, and gives its absolute path.
+Result<std::string> make_temporary_folder(std::string_view prefix);
+
 // A file in the making. It is written under a hidden name, and removed unless committed.
 class NewFile {
  public:
   NewFile(NewFile&&) noexcept = default;
   NewFile& operator=(NewFile&&) = delete;
   ~NewFile();
+
+  // If it is set, it gives for a file's path the errno with which its first write fails, or 0. That
+  // is how a rig fills the disk.
+  static inline std::atomic<int (*)(std::string_view path)> error_for = nullptr;
 
   Result<> write(ByteView bytes);
 
@@ -54,6 +62,7 @@ class NewFile {
   Descriptor file_;
   std::string hidden_name_;
   std::string path_;
+  bool has_written_ = false;
 };
 
 // A directory that confines the names given to it: absolute names, ".." and symbolic links are

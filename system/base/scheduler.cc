@@ -31,7 +31,7 @@ class RealScheduler final : public Scheduler {
     return body;
   }
 
-  void hold_point(std::string_view /*name*/) override {}
+  void hold_point(std::string_view /*name*/, std::string_view /*subject*/) override {}
 };
 
 }  // namespace

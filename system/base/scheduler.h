@@ -38,8 +38,9 @@ class Scheduler {
   // Called by the thread that starts another. The new thread runs the returned function.
   virtual std::function<void()> enlist(std::string_view name, std::function<void()> body) = 0;
 
-  // A place where another thread may run first, although this one has no reason to wait.
-  virtual void hold_point(std::string_view name) = 0;
+  // A place where another thread may run first, although this one has no reason to wait. `subject`
+  // is the channel, op or command at hand.
+  virtual void hold_point(std::string_view name, std::string_view subject) = 0;
 
   void sleep(Nanos duration);
 };

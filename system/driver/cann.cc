@@ -1,6 +1,7 @@
 #include "system/driver/cann.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include "proto/abi/plain_arguments.h"
 #include "proto/abi/results.h"
@@ -18,13 +19,18 @@ Result<std::unique_ptr<Cann>> Cann::load(const std::string& root) {
   for (const abi::FunctionInfo& function : abi::functions()) {
     if (function.library != library_name) {
       library_name = function.library;
-      library =
-          dlopen(fmt::format("{}/lib64/{}", root, library_name).c_str(), RTLD_NOW | RTLD_LOCAL);
+      const std::string path = fmt::format("{}/lib64/{}", root, library_name);
+      library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
       // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps this text for each thread.
-      if (library == nullptr) return fail("cannot load {}: {}", library_name, dlerror());
+      if (library == nullptr && access(path.c_str(), F_OK) == 0)
+        return fail("cannot load {}: {}", library_name, dlerror());
     }
+    if (library == nullptr) continue;
     cann->addresses_[static_cast<std::size_t>(function.id)] =
         dlsym(library, std::string(function.name).c_str());
+  }
+  if (cann->addresses_[static_cast<std::size_t>(abi::Function::aclInit)] == nullptr) {
+    return fail("cannot load {}/lib64/libascendcl.so: it is not there, or lacks aclInit", root);
   }
   return cann;
 }
@@ -34,6 +40,7 @@ Result<std::unique_ptr<Cann>> Cann::load(const std::string& root) {
   result Cann::name parameters {                                                           \
     void* address = addresses_[static_cast<std::size_t>(abi::Function::name)];             \
     if (address != nullptr) return reinterpret_cast<decltype(&::name)>(address) arguments; \
+    if (on_missing) on_missing(abi::Function::name);                                       \
     return abi::failure<result>(abi::is_driver_function(#name)                             \
                                     ? DRV_ERROR_NOT_SUPPORT                                \
                                     : ACL_ERROR_RT_FEATURE_NOT_SUPPORT);                   \

@@ -1,6 +1,7 @@
 // The seam: everything that system/ asks of a device goes through this class.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -15,13 +16,17 @@ namespace npurig {
 // functions that they expect. Thread-safe.
 class Cann {
  public:
-  // Loads <root>/lib64. The libraries stay loaded for the life of the process.
+  // Loads <root>/lib64, which must at least have aclInit. The libraries stay loaded for the life of
+  // the process.
   static Result<std::unique_ptr<Cann>> load(const std::string& root);
 
   Cann();  // Has no functions.
   Cann(const Cann&) = delete;
   Cann& operator=(const Cann&) = delete;
   virtual ~Cann();
+
+  // If it is set, it hears first of each call of a function that the tree lacks.
+  std::function<void(abi::Function)> on_missing;
 
 #define NPURIG_FUNCTION(name, result, parameters, ...) virtual result name parameters;
 #include "proto/abi/all_functions.def"

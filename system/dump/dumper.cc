@@ -21,6 +21,7 @@ Dumper::Dumper(Scheduler& scheduler, Settings settings)
 
 Result<std::string> Dumper::dump(Request request) {
   const std::scoped_lock lock(mutex_);
+  scheduler_.hold_point("dump.submit", request.op_name);
   Result<std::string> path = request.inputs.empty() && request.outputs.empty()
                                  ? fail("there are no inputs and no outputs")
                                  : deliver(request);

@@ -11,6 +11,7 @@ target_link_libraries(npurig_step_list PUBLIC npurig_base)
 find_package(nlohmann_json REQUIRED)
 add_library(npurig_prof_format STATIC prof_reader.cc prof_records.cc prof_slice.cc prof_text.cc
                                       prof_writer.cc)
-target_link_libraries(npurig_prof_format PUBLIC npurig_base PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(npurig_prof_format PUBLIC npurig_base
+                      PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}
                CALL target_precompile_headers npurig_prof_format REUSE_FROM npurig_precompiled)

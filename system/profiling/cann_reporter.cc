@@ -2,14 +2,14 @@
 
 #include <unistd.h>
 
+#include "proto/abi/results.h"
 #include "system/driver/cann.h"
 
 namespace npurig::profiling {
 namespace {
 
 Result<> check_report(abi::Function function, int code) {
-  constexpr int kNotCollecting = 6;
-  return check_code(function, code == kNotCollecting ? 0 : code);
+  return check_code(function, code == abi::kNotCollecting ? 0 : code);
 }
 
 }  // namespace

@@ -106,6 +106,7 @@ Result<> Control::handle_step(const void* data, std::uint32_t length) {
 }
 
 Result<> Control::apply(const Command& command) {
+  scheduler_.hold_point("profiling.command", name_of(command.type));
   const Result<> done = carry_out(command);
   if (done) return {};
   return fail_in(fmt::format("profiling command {}", name_of(command.type)), done.error());

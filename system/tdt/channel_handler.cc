@@ -48,6 +48,7 @@ void ChannelHandler::begin_stop(Nanos deadline) {
 }
 
 ChannelTotals ChannelHandler::finish_stop() {
+  scheduler_.hold_point("tdt.stop", options_.name);
   thread_.join();
   for (auto& verdict : assembler_.finish()) {
     BrokenOutput& broken = verdict.error();
@@ -147,6 +148,7 @@ void ChannelHandler::dispatch() {
 
 void ChannelHandler::consume(Output output) {
   std::string name = output.name;
+  scheduler_.hold_point("tdt.deliver", options_.name);
   if (scheduler_.now() > deadline_.load()) {
     drop(kLostAtStop, std::move(name), {.message = "it came after the drain had ended"});
   } else if (auto taken = call(consumer_, std::move(output)); !taken) {

@@ -10,8 +10,8 @@ target_link_libraries(npurig_bench PRIVATE npurig_sample_profile)
 add_dependencies(npurig_bench npuprof)
 
 add_executable(npurig_abi_bench abi_bench.cc)
-target_link_libraries(npurig_abi_bench PRIVATE benchmark::benchmark_main ascendcl acl_tdt_queue
-                      mmpa msprofiler profapi)
+target_link_libraries(npurig_abi_bench PRIVATE benchmark::benchmark_main npurig::ascendcl npurig::acl_tdt_queue
+                      npurig::mmpa npurig::msprofiler npurig::profapi)
 
 target_sources(npurig_bench PRIVATE debugger_bench.cc)
 target_link_libraries(npurig_bench PRIVATE npurig_debugger)

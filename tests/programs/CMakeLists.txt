@@ -1,11 +1,11 @@
 # Clients as a user would write them: plain C against the vendor's headers and libraries. They carry
 # no run path, so that only `npurig exec` lets them find the libraries.
 add_custom_target(npurig_test_programs)
-foreach(name client dumper feeder profiled receiver stress)
+foreach(name client dumper feeder field_client profiled receiver stress)
   add_executable(${name} ${name}.c)
   target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
-  target_link_libraries(${name} PRIVATE ascend_dump ascend_hal ascendcl acl_tdt_channel
-                        msprofiler profapi)
+  target_link_libraries(${name} PRIVATE npurig::ascend_dump npurig::ascend_hal npurig::ascendcl npurig::acl_tdt_channel
+                        npurig::msprofiler npurig::profapi)
   target_compile_options(${name} PRIVATE -Wpedantic)
   set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
   # Sanitized libraries need the C++ part of the sanitizers' runtime.

@@ -3,6 +3,7 @@
 #include "emulator/device/processes.h"
 #include "emulator/device/tasks.h"
 #include "emulator/lib/hooks.h"
+#include "scenarios/engine/fault_rules.h"
 #include "scenarios/engine/machine.h"
 #include "scenarios/engine/rig_scheduler.h"
 #include "tests/support/command.h"
@@ -52,8 +53,8 @@ void RigTest::TearDown() {
 }
 
 void RigTest::add_fault(const std::string& rule) {
-  parts_->machine.add_fault(
-      must(engine::load_script("", {&rule, 1}, engine::Use::kExec))->faults[0].rule);
+  const auto script = must(engine::load_script("", {&rule, 1}, engine::Use::kExec));
+  must(engine::add_fault(parts_->machine.rig->state(), *script, script->faults[0]));
 }
 
 std::vector<std::string> RigTest::take_findings() {

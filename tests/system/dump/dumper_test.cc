@@ -47,7 +47,7 @@ class StillClock final : public Scheduler {
   std::function<void()> enlist(std::string_view /*name*/, std::function<void()> body) override {
     return body;
   }
-  void hold_point(std::string_view /*name*/) override {}
+  void hold_point(std::string_view /*name*/, std::string_view /*subject*/) override {}
 };
 
 struct Answer {

@@ -166,7 +166,7 @@ class WatchedScheduler final : public Scheduler {
   std::function<void()> enlist(std::string_view /*name*/, std::function<void()> body) override {
     return body;
   }
-  void hold_point(std::string_view /*name*/) override {}
+  void hold_point(std::string_view /*name*/, std::string_view /*subject*/) override {}
 };
 
 TEST_F(ProfilingTest, DestructionWaitsForARunningCallback) {

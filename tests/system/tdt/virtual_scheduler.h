@@ -19,7 +19,7 @@ class VirtualScheduler final : public Scheduler {
             std::string_view reason) override;
   void wake(const std::atomic<std::uint32_t>& /*word*/) override {}
   std::function<void()> enlist(std::string_view name, std::function<void()> body) override;
-  void hold_point(std::string_view /*name*/) override {}
+  void hold_point(std::string_view /*name*/, std::string_view /*subject*/) override {}
 
  private:
   struct Waiter {

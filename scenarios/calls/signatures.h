@@ -13,7 +13,7 @@ namespace npurig {
 class Cann;
 }
 
-namespace npurig::engine {
+namespace npurig::calls {
 
 struct CType {
   enum Kind : std::uint8_t { kVoid, kInteger, kFloat, kStruct, kPointer, kCallback };
@@ -34,4 +34,4 @@ struct Signature {
 
 const Signature& signature_of(abi::Function function);
 
-}  // namespace npurig::engine
+}  // namespace npurig::calls

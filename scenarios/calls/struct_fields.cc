@@ -1,11 +1,12 @@
-#include "scenarios/engine/struct_fields.h"
+#include "scenarios/calls/struct_fields.h"
 
 #include <array>
 #include <cstddef>
+#include <new>
 
 #include "proto/abi/vendor.h"
 
-namespace npurig::engine {
+namespace npurig::calls {
 namespace {
 
 // A number is cut to the width of its field, as in C.
@@ -28,21 +29,48 @@ namespace {
     .owner = &typeid(Struct), .name = #field, .kind = StructField::kCharacters, \
     .offset = offsetof(Struct, field), .capacity = sizeof(Struct().field)       \
   }
-#define POINTER(Struct, field, length_field)                                 \
-  StructField {                                                              \
-    .owner = &typeid(Struct), .name = #field, .kind = StructField::kPointer, \
-    .set = [](void* object, std::uint64_t address, std::uint64_t length) {   \
-      auto& target = *static_cast<Struct*>(object);                          \
-      target.field = reinterpret_cast<decltype(target.field)>(address);      \
-      target.length_field = length;                                          \
-    }                                                                        \
+#define POINTER(Struct, field, length_field)                                              \
+  StructField {                                                                           \
+    .owner = &typeid(Struct), .name = #field, .kind = StructField::kPointer,              \
+    .set =                                                                                \
+        [](void* object, std::uint64_t address, std::uint64_t length) {                   \
+          auto& target = *static_cast<Struct*>(object);                                   \
+          target.field = reinterpret_cast<decltype(target.field)>(address);               \
+          target.length_field = length;                                                   \
+        },                                                                                \
+    .get = [](const void* object) {                                                       \
+      return static_cast<std::int64_t>(static_cast<const Struct*>(object)->length_field); \
+    }                                                                                     \
   }
 
-// The one segment for which a call step leaves room after a buff_iovec.
+// The one segment for which a call step leaves room after a list of segments.
 void set_segment(void* object, std::uint64_t address, std::uint64_t length) {
   auto& segments = *static_cast<buff_iovec*>(object);
   segments.count = 1;
   segments.ptr[0] = {reinterpret_cast<void*>(address), length};
+}
+
+void set_runtime_segment(void* object, std::uint64_t address, std::uint64_t length) {
+  auto& entry = *static_cast<rtMemQueueBuff_t*>(object);
+  entry.buffCount = 1;
+  entry.buffInfo = new (&entry + 1) rtMemQueueBuffInfo{reinterpret_cast<void*>(address), length};
+}
+
+template <class Segment>
+std::int64_t total_length(const Segment* segments, std::size_t count) {
+  std::int64_t total = 0;
+  for (std::size_t i = 0; segments != nullptr && i < count; ++i) total += segments[i].len;
+  return total;
+}
+
+std::int64_t length_of_segments(const void* object) {
+  const auto& segments = *static_cast<const buff_iovec*>(object);
+  return total_length(segments.ptr, segments.count);
+}
+
+std::int64_t length_of_runtime_segments(const void* object) {
+  const auto& entry = *static_cast<const rtMemQueueBuff_t*>(object);
+  return total_length(entry.buffInfo, entry.buffCount);
 }
 
 // clang-format off
@@ -100,7 +128,10 @@ constexpr std::array kFields{
     POINTER(esched_input_info, inBuff, inLen),
     POINTER(esched_output_info, outBuff, outLen),
     StructField{.owner = &typeid(buff_iovec), .name = "ptr", .kind = StructField::kPointer,
-                .set = set_segment}};
+                .set = set_segment, .get = length_of_segments},
+    StructField{.owner = &typeid(rtMemQueueBuff_t), .name = "buffInfo",
+                .kind = StructField::kPointer, .set = set_runtime_segment,
+                .get = length_of_runtime_segments}};
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses, performance-no-int-to-ptr)
 
@@ -108,4 +139,4 @@ constexpr std::array kFields{
 
 std::span<const StructField> struct_fields() { return kFields; }
 
-}  // namespace npurig::engine
+}  // namespace npurig::calls

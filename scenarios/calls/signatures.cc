@@ -1,4 +1,4 @@
-#include "scenarios/engine/signatures.h"
+#include "scenarios/calls/signatures.h"
 
 #include <cstring>
 #include <type_traits>
@@ -6,7 +6,7 @@
 
 #include "system/driver/cann.h"
 
-namespace npurig::engine {
+namespace npurig::calls {
 namespace {
 
 template <class T>
@@ -64,4 +64,4 @@ const Signature& signature_of(abi::Function function) {
   return signatures.at(static_cast<std::size_t>(function) - 1);
 }
 
-}  // namespace npurig::engine
+}  // namespace npurig::calls

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <typeinfo>
 
-namespace npurig::engine {
+namespace npurig::calls {
 
 struct StructField {
   enum Kind : std::uint8_t { kNumber, kCharacters, kPointer };
@@ -18,9 +18,9 @@ struct StructField {
   std::size_t capacity = 0;  // Of characters.
   // A pointer takes the address and the length of a buffer, and sets the field that counts it.
   void (*set)(void* object, std::uint64_t value, std::uint64_t length) = nullptr;
-  std::int64_t (*get)(const void* object) = nullptr;  // Of a number.
+  std::int64_t (*get)(const void* object) = nullptr;  // A number, or the length of a buffer.
 };
 
 std::span<const StructField> struct_fields();
 
-}  // namespace npurig::engine
+}  // namespace npurig::calls

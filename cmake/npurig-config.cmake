@@ -1,0 +1,18 @@
+include("${CMAKE_CURRENT_LIST_DIR}/npurig_rig.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/npurig_scenarios.cmake")
+
+# Only the libraries of system/ need other packages. `COMPONENTS system` insists on them.
+foreach(npurig_needed Threads fmt tl-expected Protobuf)
+  if(NOT ${npurig_needed}_FOUND AND CMAKE_CXX_COMPILER_LOADED)
+    find_package(${npurig_needed} QUIET)
+  endif()
+  if(NOT ${npurig_needed}_FOUND)
+    if(npurig_FIND_REQUIRED_system)
+      set(npurig_FOUND FALSE)
+      set(npurig_NOT_FOUND_MESSAGE "The libraries of system/ need the package ${npurig_needed}.")
+    endif()
+    return()
+  endif()
+endforeach()
+include("${CMAKE_CURRENT_LIST_DIR}/npurig_system.cmake")
+set(npurig_system_FOUND TRUE)

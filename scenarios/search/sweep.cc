@@ -1,0 +1,158 @@
+#include "scenarios/search/sweep.h"
+
+#include <algorithm>
+
+#include "proto/abi/results.h"
+#include "system/base/text.h"
+
+namespace npurig::search {
+namespace {
+
+using engine::Cause;
+using engine::Report;
+using engine::Status;
+using namespace std::chrono_literals;
+
+struct Injection {
+  const abi::FunctionInfo* function;
+  std::string rule;
+};
+
+// Every function that returns a code or a pointer can fail, even if the table lists no way.
+std::vector<int> codes_to_try(const abi::FunctionInfo& function) {
+  if (function.returns == abi::Returns::kValue || function.reach == abi::Reach::kReports) return {};
+  std::vector<int> codes = abi::codes_of(function);
+  if (codes.empty() || function.returns == abi::Returns::kPointer) {
+    codes = {abi::is_driver_function(function.name) ? DRV_ERROR_INNER_ERR
+                                                    : ACL_ERROR_RT_DRV_INTERNAL_ERROR};
+  }
+  return codes;
+}
+
+std::vector<Injection> plan(const Sweep& sweep, const engine::Activity& activity, Swept& result) {
+  std::vector<Injection> injections;
+  for (const auto& [name, count] : activity.calls) {
+    if (!sweep.all_layers && !activity.outermost_calls.contains(name)) continue;
+    const abi::FunctionInfo& function = abi::info(*abi::find_function(name));
+    const std::vector<int> codes = codes_to_try(function);
+    if (!codes.empty()) result.left_out += count - std::min(count, sweep.most_calls + 1);
+    for (std::uint64_t nth = 1; nth <= count;
+         nth = nth >= sweep.most_calls && nth < count ? count : nth + 1) {
+      for (const int code : codes) {
+        for (const char* trigger : {"nth", "from"}) {
+          injections.push_back({&function, fmt::format("call: \"{}\" {}: {} fail: {}", name,
+                                                       trigger, nth, abi::name_of_code(code))});
+        }
+      }
+    }
+  }
+  return injections;
+}
+
+bool has(const Report& report, Cause::Kind kind) {
+  return std::ranges::count(report.causes, kind, &Cause::kind) != 0;
+}
+
+std::optional<WeakPoint> judge(const Report& report, const Report& baseline,
+                               const Injection& injection) {
+  const auto point = [&](Harm harm, std::string problem) {
+    return WeakPoint{harm, injection.rule, std::string(injection.function->name),
+                     std::move(problem)};
+  };
+  const auto about = [&](Harm harm, Cause::Kind kind) {
+    return point(harm, report.problems.at(std::ranges::find(report.causes, kind, &Cause::kind) -
+                                          report.causes.begin()));
+  };
+  if (has(report, Cause::kCrash)) return about(Harm::kCrash, Cause::kCrash);
+  if (has(report, Cause::kHang)) return about(Harm::kHang, Cause::kHang);
+  // A step that fails ends its run at once, as a program that reports an error does.
+  if (has(report, Cause::kStep)) return std::nullopt;
+  // A release that a fault fails has no effect, so what follows from that is not the subject's
+  // doing.
+  const bool blames_subject = !releases(*injection.function);
+  if (blames_subject && has(report, Cause::kFinding)) return about(Harm::kMisuse, Cause::kFinding);
+  if (!has(report, Cause::kExit)) {
+    for (const Cause::Kind kind : {Cause::kLoss, Cause::kCheck}) {
+      if (has(report, kind)) return about(Harm::kLostData, kind);
+    }
+    const engine::Activity& before = *baseline.activity;
+    const engine::Activity& after = *report.activity;
+    if (after.entries_sent < before.entries_sent ||
+        after.entries_received < before.entries_received) {
+      return point(
+          Harm::kLostData,
+          fmt::format("it passed with {} sent and {} received, in place of {} and {}",
+                      count_of(after.entries_sent, "entry", "entries"), after.entries_received,
+                      before.entries_sent, before.entries_received));
+    }
+    if (after.files_written < before.files_written) {
+      return point(Harm::kLostData,
+                   fmt::format("it passed with {} in place of {}",
+                               count_of(after.files_written, "file"), before.files_written));
+    }
+  }
+  // What it leaks anyway is no news.
+  for (const Cause& cause : report.causes) {
+    const auto is_alike = [&](const Cause& old) {
+      return without_numbers(old.text) == without_numbers(cause.text);
+    };
+    if (blames_subject && cause.kind == Cause::kLeak &&
+        std::ranges::none_of(baseline.causes, is_alike))
+      return point(Harm::kLeak, cause.text);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view name_of(Harm harm) {
+  constexpr std::array<std::string_view, 5> kNames = {"crash", "hang", "misuse", "lost data",
+                                                      "leak"};
+  return kNames.at(static_cast<std::size_t>(harm));
+}
+
+Result<Swept> sweep(const Sweep& sweep, engine::BatchOptions options, const Progress& progress) {
+  options.run.tallies = options.run.counts_calls = options.run.strict = true;
+  NPURIG_ASSIGN(const std::vector first, run_all({&sweep.subject, 1}, options));
+  const Report& baseline = first[0];
+  const auto other = std::ranges::find_if(
+      baseline.causes, [](const Cause& cause) { return cause.kind != Cause::kLeak; });
+  if (other != baseline.causes.end()) {
+    return fail("{}{}",
+                baseline.status == Status::kInvalid ? "" : "it must pass without a fault, but: ",
+                baseline.problems.at(other - baseline.causes.begin()));
+  }
+  if (!sweep.has_timeout && baseline.digest.empty())
+    options.run.timeout = 1s + (10 * std::chrono::nanoseconds(baseline.wall_time_ns));
+
+  Swept result;
+  const std::vector<Injection> injections = plan(sweep, *baseline.activity, result);
+  if (injections.empty()) return fail("it makes no call that could fail");
+  auto next = injections.begin();
+  std::optional<Error> trouble;
+  NPURIG_TRY(run_batch(
+      [&]() -> std::optional<engine::Order> {
+        if (next == injections.end() || trouble) return std::nullopt;
+        engine::Order order = sweep.subject;
+        order.fault_rules.push_back((next++)->rule);
+        return order;
+      },
+      options,
+      [&](const Report& report) {
+        const Injection& injection = injections[result.runs++];
+        if (!report.activity || has(report, Cause::kOther)) {
+          trouble = Error{fmt::format("with {}: {}", injection.rule, report.problems.at(0))};
+        } else if (has(report, Cause::kUnfired) &&
+                   report.causes.size() == baseline.causes.size() + 1) {
+          ++result.unreached;
+        } else if (std::optional<WeakPoint> point = judge(report, baseline, injection)) {
+          result.points.push_back(*std::move(point));
+        }
+        progress(fmt::format("sweeping: {} of {}, {} found", result.runs,
+                             count_of(injections.size(), "run"), result.points.size()));
+      }));
+  if (trouble) return Failure(*trouble);
+  return result;
+}
+
+}  // namespace npurig::search

@@ -1,0 +1,47 @@
+#include <acl/acl.h>
+#include <acl/acl_tdt.h>
+#include <npurig/gtest.h>
+
+#include "system/tdt/receiver.h"
+
+namespace {
+
+class Feed : public npurig::DeviceTest {
+ protected:
+  void SetUp() override {
+    ASSERT_EQ(aclInit(nullptr), ACL_SUCCESS);
+    ASSERT_EQ(aclrtSetDevice(0), ACL_SUCCESS);
+  }
+  void TearDown() override { aclrtResetDevice(0); }
+};
+
+TEST_F(Feed, ADriverErrorReachesTheCaller) {
+  acltdtChannelHandle* channel = acltdtCreateChannelWithCapacity(0, "data", 4);
+  fault(R"(call: "halQueueQueryInfo" nth: 2 fail: DRV_ERROR_INNER_ERR)");
+  size_t size = 0;
+  EXPECT_EQ(acltdtQueryChannelSize(channel, &size), ACL_SUCCESS);
+  EXPECT_EQ(acltdtQueryChannelSize(channel, &size), ACL_ERROR_RT_DRV_INTERNAL_ERROR);
+  acltdtDestroyChannel(channel);
+}
+
+TEST_F(Feed, TheSystemLibrariesFindTheDevice) {
+  const auto cann =
+      npurig::Cann::load(std::getenv("ASCEND_HOME_PATH"));  // NOLINT(concurrency-mt-unsafe)
+  ASSERT_TRUE(cann.has_value());
+  uint32_t count = 0;
+  EXPECT_EQ((*cann)->aclrtGetDeviceCount(&count), ACL_SUCCESS);
+  EXPECT_EQ(count, 1U);
+}
+
+// These fail, and a test of npurig's own sees that they do.
+TEST_F(Feed, DISABLED_LeaksADataset) { EXPECT_NE(acltdtCreateDataset(), nullptr); }
+TEST_F(Feed, DISABLED_FreesTwice) {
+  void* memory = nullptr;
+  ASSERT_EQ(aclrtMalloc(&memory, 8, ACL_MEM_MALLOC_HUGE_FIRST), ACL_SUCCESS);
+  aclrtFree(memory);
+  aclrtFree(memory);
+}
+TEST_F(Feed, DISABLED_HasAFaultThatNeverFires) { fault(R"(call: "aclrtFree" fail: 1)"); }
+TEST_F(Feed, DISABLED_HasAMistypedFault) { fault(R"(call: "aclrtFre" fail: 1)"); }
+
+}  // namespace
