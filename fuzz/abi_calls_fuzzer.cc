@@ -107,7 +107,8 @@ class Caller {
 };
 
 void become_a_client(const engine::Machine& machine) {
-  emulator::hooks::join(*machine.rig, machine.socket, {.role = device::Role::kActor}).value();
+  if (!emulator::hooks::join(*machine.rig, machine.socket, {.role = device::Role::kActor}))
+    std::abort();
   device::Caller caller{.rig = *machine.rig};
   const device::Index task = [&] {
     device::Txn txn(caller);

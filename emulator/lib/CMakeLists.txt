@@ -8,7 +8,7 @@ add_library(npurig_core SHARED
 target_link_libraries(npurig_core PRIVATE npurig_device npurig_dump_config npurig_format
                       npurig_prof_format)
 target_link_options(npurig_core PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map LINKER:-z,nodelete)
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map LINKER:-z,nodelete LINKER:-z,now)
 set_target_properties(npurig_core PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${NPURIG_CANN_DIR}/lib64
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/core.map)

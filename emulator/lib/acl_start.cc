@@ -59,6 +59,10 @@ Result<> apply_config(Client& client, const char* path, int syntax_code) {
     report(client, device::Severity::kWarning, "not modelled",
            fmt::format("the setting {} has no effect here", quote(key)));
   }
+  if (!config.is_on && !config.path.empty()) {
+    report(client, device::Severity::kWarning, "bad configuration",
+           R"(it selects no op, so nothing is dumped; "dump_list": [{}] selects all)");
+  }
   return config.is_on ? start_receiving(client, std::string(json), true) : Result<>();
 }
 

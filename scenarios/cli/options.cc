@@ -1,7 +1,5 @@
 #include "scenarios/cli/options.h"
 
-#include <sched.h>
-
 #include "scenarios/engine/lab_target.h"
 
 namespace npurig::cli {
@@ -9,11 +7,6 @@ namespace {
 
 constexpr double kRunTimeoutS = 120;
 constexpr double kExecTimeoutS = 3600;
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 }  // namespace
 
@@ -34,7 +27,8 @@ engine::BatchOptions batch_options(const Arguments& arguments) {
                           .logs_payloads = arguments.payloads},
               .time_scale = arguments.time_scale,
               .strict = arguments.strict},
-      .jobs = arguments.jobs.value_or(may_interfere ? 1 : usable_cores())};
+      .jobs = arguments.jobs.value_or(
+          may_interfere ? 1 : static_cast<unsigned>(engine::usable_cores().size()))};
 }
 
 Result<std::unique_ptr<lab::Install>> open_target(const Arguments& arguments,

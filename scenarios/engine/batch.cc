@@ -1,6 +1,7 @@
 #include "scenarios/engine/batch.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/random.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -22,10 +23,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kMemoryFolder = "/dev/shm";
+
 // Only the name: the runner makes the folder, once it is sure to remove it too.
-Result<std::string> temporary_path() {
+Result<std::string> temporary_path(bool prefers_memory) {
   std::error_code error;
-  const fs::path parent = fs::absolute(fs::temp_directory_path(error), error);
+  const bool is_in_memory = prefers_memory && access(kMemoryFolder, W_OK) == 0;
+  const fs::path parent =
+      is_in_memory ? kMemoryFolder : fs::absolute(fs::temp_directory_path(error), error);
   std::uint64_t random = 0;
   if (error) return fail("cannot use the folder for temporary files: {}", error.message());
   if (getrandom(&random, sizeof random, 0) != sizeof random) return fail_errno("getrandom");
@@ -78,6 +83,7 @@ class Batch {
     Report heading;  // Its name and path.
     std::chrono::nanoseconds started{};
     std::optional<std::uint64_t> seed;
+    std::optional<int> core;
     std::string folder;
     pid_t pid = 0;
     Descriptor reader;
@@ -90,7 +96,8 @@ class Batch {
     Job job{.index = started_++,
             .heading = {.name = path.empty() ? program[0] : path, .path = path},
             .started = monotonic_now(),
-            .seed = order.seed};
+            .seed = order.seed,
+            .core = least_busy_core()};
     const Use use = program.empty() ? Use::kRun : Use::kExec;
     const auto script = order.text ? parse_script(path, *order.text, order.fault_rules, use)
                                    : load_script(path, order.fault_rules, use);
@@ -102,7 +109,7 @@ class Batch {
     }
     if (options_.run.lab != nullptr) move_device_actors_to_hosts(**script);
     const auto folder = options_.output_folder.empty()
-                            ? temporary_path()
+                            ? temporary_path(options_.has_small_files)
                             : new_output_folder(options_.output_folder,
                                                 fs::path(path.empty() ? program[0] : path).stem());
     if (!folder)
@@ -115,6 +122,13 @@ class Batch {
     running_.push_back(std::move(job));
   }
 
+  // If there are cores to spare, the kernel knows better which are free.
+  [[nodiscard]] std::optional<int> least_busy_core() const {
+    if (options_.jobs < cores_.size()) return std::nullopt;
+    return std::ranges::min(
+        cores_, {}, [&](int core) { return std::ranges::count(running_, core, &Job::core); });
+  }
+
   // In the runner.
   [[nodiscard]] Report run_in_folder(const Job& job, const Script& script) const {
     const bool exists = !options_.output_folder.empty() || mkdir(job.folder.c_str(), 0700) == 0;
@@ -123,7 +137,8 @@ class Batch {
                : fail_errno(fmt::format("cannot create {}", printable(job.folder)));
     Report report;
     if (folder)
-      report = run_script(script, *folder, {installation_, cann_.get(), options_.run, job.seed});
+      report = run_script(script, *folder,
+                          {installation_, cann_.get(), options_.run, job.seed, job.core});
     if (!folder) report.add(Status::kBroken, folder.error().message);
     if (report.status == Status::kFailed && script.scenario.has_probes()) {
       const scenario::Assumption& assumption = script.scenario.probes();
@@ -212,6 +227,7 @@ class Batch {
   const std::function<std::optional<Order>()>& next_;
   const BatchOptions& options_;
   const std::function<void(Report&)>& on_report_;
+  const std::vector<int> cores_ = usable_cores();
   Installation installation_;
   std::unique_ptr<Cann> cann_;
   Descriptor signals_;
@@ -223,6 +239,16 @@ class Batch {
 };
 
 }  // namespace
+
+std::vector<int> usable_cores() {
+  cpu_set_t set;
+  if (sched_getaffinity(0, sizeof set, &set) != 0) return {sched_getcpu()};
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &set)) cores.push_back(core);
+  }
+  return cores;
+}
 
 Result<> run_batch(const std::function<std::optional<Order>()>& next, const BatchOptions& options,
                    const std::function<void(Report&)>& on_report) {

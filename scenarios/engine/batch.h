@@ -23,7 +23,11 @@ struct BatchOptions {
   unsigned jobs = 1;
   // Each run gets a new folder in this one. If it is empty, a temporary one that is then removed.
   std::string output_folder;
+  bool has_small_files = false;  // Then the temporary ones are kept in memory, if that can be done.
 };
+
+// Never empty.
+std::vector<int> usable_cores();
 
 constexpr std::string_view kInterrupted = "interrupted";
 

@@ -5,6 +5,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <cstring>
+#include <deque>
 
 #include <algorithm>
 #include <array>
@@ -27,31 +29,49 @@ Ending ending_of(pid_t pid, int wait_status) {
   return {.pid = pid, .status = 128 + WTERMSIG(wait_status), .signal = WTERMSIG(wait_status)};
 }
 
-// Returns only if it fails. The process has one thread.
-void become(const Launch& launch) {
-  std::vector<int> spare;
-  spare.reserve(launch.descriptors.size());
-  for (const auto& [ours, theirs] : launch.descriptors) {
-    spare.push_back(fcntl(ours, F_DUPFD_CLOEXEC, kFirstSpareDescriptor));
+// What a launch needs, made beforehand: until its exec the child shares our memory, and may not
+// allocate.
+class Start {
+ public:
+  explicit Start(const Launch& launch) : launch_(launch), spare_(launch.descriptors.size()) {
+    for (const std::string& argument : launch.arguments)
+      arguments_.push_back(const_cast<char*>(argument.c_str()));
+    arguments_.push_back(nullptr);
+    for (const auto& [name, value] : launch.environment)
+      environment_.push_back(settings_.emplace_back(fmt::format("{}={}", name, value)).data());
+    for (char** variable = environ; *variable != nullptr; ++variable) {
+      const std::string_view name(*variable, std::strcspn(*variable, "="));
+      if (std::ranges::count(launch.environment, name,
+                             [](const auto& pair) -> std::string_view { return pair.first; }) == 0)
+        environment_.push_back(*variable);
+    }
+    environment_.push_back(nullptr);
   }
-  for (std::size_t i = 0; i < spare.size(); ++i) {
-    if (dup2(spare[i], launch.descriptors[i].second) < 0) return;
-  }
-  for (const auto& [name, value] : launch.environment) {
-    setenv(name.c_str(), value.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
-  }
-  if (launch.takes_signals) {
+
+  [[noreturn]] void become(int error_pipe) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent_) _exit(EXIT_FAILURE);
+    bool is_ready = true;
+    for (std::size_t i = 0; i < spare_.size(); ++i)
+      spare_[i] = fcntl(launch_.descriptors[i].first, F_DUPFD_CLOEXEC, kFirstSpareDescriptor);
+    for (std::size_t i = 0; i < spare_.size(); ++i)
+      is_ready = is_ready && dup2(spare_[i], launch_.descriptors[i].second) >= 0;
     sigset_t none;
     sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, nullptr);
+    if (launch_.takes_signals) pthread_sigmask(SIG_SETMASK, &none, nullptr);
+    if (is_ready) execvpe(arguments_[0], arguments_.data(), environment_.data());
+    const int error = errno;
+    _exit(write(error_pipe, &error, sizeof error) > 0 ? EXIT_SUCCESS : EXIT_FAILURE);
   }
-  std::vector<char*> arguments;
-  arguments.reserve(launch.arguments.size() + 1);
-  for (const std::string& argument : launch.arguments)
-    arguments.push_back(const_cast<char*>(argument.c_str()));
-  arguments.push_back(nullptr);
-  execvp(arguments[0], arguments.data());
-}
+
+ private:
+  const Launch& launch_;
+  const pid_t parent_ = getpid();
+  std::vector<int> spare_;
+  std::deque<std::string> settings_;
+  std::vector<char*> arguments_;
+  std::vector<char*> environment_;
+};
 
 bool has_children() {
   siginfo_t info{};
@@ -91,10 +111,13 @@ Result<pid_t> launch(const Launch& launch) {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot create a pipe");
   const Descriptor reader(ends[0]);
   Descriptor writer(fcntl(Descriptor(ends[1]).get(), F_DUPFD_CLOEXEC, kFirstSpareDescriptor));
-  NPURIG_ASSIGN(const pid_t child, fork_child(SIGKILL, [&] {
-                  become(launch);
-                  (void)write_all(writer.get(), object_bytes(int{errno}), "a pipe");
-                }));
+  Start start(launch);
+  // A fork would copy our page tables only to drop them, which is a tenth of a short run's time.
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+  const pid_t child = vfork();
+  if (child == 0) start.become(writer.get());
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+  if (child < 0) return fail_errno("cannot start a process");
   writer = {};
   int error = 0;
   if (TEMP_FAILURE_RETRY(read(reader.get(), &error, sizeof error)) <= 0) return child;

@@ -37,6 +37,7 @@ std::set<const Actor*> owners_for(const Script& script, const Actor& feeder) {
 }
 
 Reason for_check(const scenario::Check& check) {
+  if (check.finding().any_count()) return std::nullopt;
   if (!check.has_queue() && !check.has_finding() && !check.has_profiled_steps())
     return std::nullopt;
   return fmt::format("its {} check looks inside the emulator", chosen_field(check));

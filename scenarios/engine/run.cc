@@ -58,10 +58,10 @@ device::Settings settings_for(const scenario::Scenario& scenario, const RunSetti
 
 // In lockstep one task runs at a time. On one core the next takes over at once, where waking
 // another core would take ten times as long.
-void stay_on_this_core() {
+void stay_on(std::optional<int> own_core) {
   cpu_set_t core;
   CPU_ZERO(&core);
-  CPU_SET(sched_getcpu(), &core);
+  CPU_SET(own_core.value_or(sched_getcpu()), &core);
   sched_setaffinity(0, sizeof core, &core);
 }
 
@@ -118,7 +118,7 @@ class Run {
       setenv(variable.name().c_str(), variable.value().c_str(),
              1);  // NOLINT(concurrency-mt-unsafe)
     }
-    if (settings.lockstep) stay_on_this_core();
+    if (settings.lockstep) stay_on(setting_.core);
     NPURIG_ASSIGN(machine_,
                   Machine::start(setting_.installation, settings, script_, output_,
                                  options_.lab == nullptr ? device::Placement::kCommonAddress

@@ -30,6 +30,7 @@ struct RunSetting {
   Cann* cann;  // May be null on hardware, or if the script has no actors.
   const RunOptions& options;
   std::optional<std::uint64_t> seed;  // Before that of the options.
+  std::optional<int> core;            // For a lockstep run. Default: the one on which it starts.
 };
 
 // Call it in a process of its own, with one thread and no children. SIGINT, SIGTERM and SIGHUP end

@@ -158,14 +158,16 @@ class Probe {
   }
 
   // The one id that lies between this and a later probe's, if that queue has the expected depth.
+  // The driver may leave the depth of a queue on the device out.
   [[nodiscard]] std::optional<std::uint32_t> between(const Probe& later, std::size_t depth) const {
     const auto query = NPURIG_REAL_FUNCTION(rtMemQueueQueryInfo);
     if (!id_ || query == nullptr || later.id_ != (*id_ + 2) % device::kQueuesPerDevice)
       return std::nullopt;
     const std::uint32_t id = (*id_ + 1) % device::kQueuesPerDevice;
     rtMemQueueInfo_t info{};
-    return query(device_, id, &info) == RT_ERROR_NONE && info.depth == depth ? std::optional(id)
-                                                                             : std::nullopt;
+    return query(device_, id, &info) == RT_ERROR_NONE && (info.depth == depth || info.depth == 0)
+               ? std::optional(id)
+               : std::nullopt;
   }
 
  private:

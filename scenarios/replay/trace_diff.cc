@@ -34,8 +34,9 @@ void add_call(const Json& event, std::vector<TracedCall>& calls) {
                   .result = !arguments.contains("result") ? "no return" : abi::describe_code(code),
                   .data = arguments.value("data", "")};
   if (arguments.contains("injected")) call.result += ", injected";
-  // Each driver numbers its queues in its own way.
-  static const std::set<std::string> kNoArguments = {"depth", "result", "injected", "data", "qid"};
+  // Each driver numbers its queues in its own way, and a time-out may be what is left of a limit.
+  static const std::set<std::string> kNoArguments = {"depth", "result", "injected",
+                                                     "data",  "qid",    "timeout_ms"};
   for (const auto& [name, value] : arguments.items()) {
     if (!kNoArguments.contains(name))
       call.arguments +=

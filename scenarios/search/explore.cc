@@ -43,6 +43,7 @@ class Explorer {
     for (const abi::FunctionInfo& function : abi::functions())
       std::ranges::copy(abi::codes_of(function), std::inserter(listed, listed.end()));
     std::ranges::set_difference(listed, codes_, std::back_inserter(result_.unreached_codes));
+    std::erase(result_.unreached_codes, -1);  // It stands for null.
     result_.orders = digests_.size();
     if (!failure_) return result_;
     if (failure_->status == Status::kInvalid && !generates())
@@ -170,6 +171,7 @@ class Explorer {
 Result<Explored> explore(const Exploration& exploration, engine::BatchOptions options,
                          const Progress& progress) {
   options.run.tallies = true;
+  options.has_small_files = exploration.subject.path.empty();
   return Explorer(exploration, options, progress).run();
 }
 

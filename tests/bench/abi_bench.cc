@@ -1,9 +1,8 @@
 // Calls through the drop-in libraries, beside memcpy. It runs under `npurig exec`.
 #include <benchmark/benchmark.h>
 
-#include <array>
 #include <cstring>
-#include <thread>
+
 #include <vector>
 
 #include "acl/acl.h"
@@ -11,6 +10,7 @@
 #include "acl/acl_tdt_queue.h"
 #include "mmpa/mmpa_api.h"
 #include "profiling/aprof_pub.h"
+#include "tests/bench/peer.h"
 
 namespace {
 
@@ -40,13 +40,15 @@ class Queue {
   std::uint32_t id_ = 0;
 };
 
-void plain_memcpy(benchmark::State& state) {
+void time_memcpy(benchmark::State& state, const char* name, int copies) {
   const std::vector<char> source(state.range(0), 1);
   std::vector<char> target(source.size());
-  while (state.KeepRunning()) {
-    std::memcpy(target.data(), source.data(), source.size());
-    benchmark::ClobberMemory();
-  }
+  npurig::bench::time_peer(state, name, state.iterations(), [&] {
+    for (int i = 0; i < copies; ++i) {
+      std::memcpy(target.data(), source.data(), source.size());
+      benchmark::ClobberMemory();
+    }
+  });
 }
 
 void copy_to_device(benchmark::State& state) {
@@ -60,6 +62,7 @@ void copy_to_device(benchmark::State& state) {
       state.SkipWithError("the copy failed");
     }
   }
+  time_memcpy(state, "memcpy", 1);
   aclrtFree(target);
   aclrtResetDevice(0);
 }
@@ -70,24 +73,7 @@ void in_and_out(benchmark::State& state) {
   while (state.KeepRunning()) {
     if (!queue.send(data) || !queue.receive(data)) state.SkipWithError("a call failed");
   }
-}
-
-// An entry that starts with 0 ends the echo.
-void round_trip(benchmark::State& state) {
-  const std::array<Queue, 2> queues;
-  std::vector<char> data(state.range(0), 1);
-  std::thread echo([&, copy = data]() mutable {
-    aclrtSetDevice(0);
-    while (queues[0].receive(copy) && copy[0] != 0 && queues[1].send(copy)) {
-    }
-    aclrtResetDevice(0);
-  });
-  while (state.KeepRunning()) {
-    if (!queues[0].send(data) || !queues[1].receive(data)) state.SkipWithError("a call failed");
-  }
-  data[0] = 0;
-  if (!queues[0].send(data)) std::abort();
-  echo.join();
+  time_memcpy(state, "two memcpy", 2);
 }
 
 // With an argument of 1, profiling is on and writes below the run's output folder.
@@ -99,23 +85,26 @@ void report_call(benchmark::State& state) {
     aclprofStart(nullptr);
   }
   while (state.KeepRunning()) benchmark::DoNotOptimize(MsprofReportApi(1, &record));
+  npurig::bench::time_peer(state, "an empty call", state.iterations(),
+                           [] { mmAccess2(nullptr, 0); });
   if (state.range(0) == 0) return;
   aclprofStop(nullptr);
   aclprofFinalize();
 }
 
-// A function of another library that does almost nothing.
-void empty_call(benchmark::State& state) {
-  while (state.KeepRunning()) benchmark::DoNotOptimize(mmAccess2(nullptr, 0));
-}
-
 constexpr int kSmall = 64;
-BENCHMARK(empty_call);
-BENCHMARK(report_call)->Arg(0)->Arg(1)->Iterations(2'000'000);
 constexpr int kLarge = 16 << 20;
-BENCHMARK(plain_memcpy)->Arg(kSmall)->Arg(kLarge);
-BENCHMARK(copy_to_device)->Arg(kSmall)->Arg(kLarge);
-BENCHMARK(in_and_out)->Arg(kSmall)->Arg(kLarge);
-BENCHMARK(round_trip)->Arg(kSmall)->UseRealTime();
+BENCHMARK(report_call)
+    ->Name("A report, profiling off/`MsprofReportApi`")
+    ->Arg(0)
+    ->Iterations(2'000'000);
+BENCHMARK(report_call)
+    ->Name("A report, written to files/`MsprofReportApi`")
+    ->Arg(1)
+    ->Iterations(2'000'000);
+BENCHMARK(copy_to_device)->Name("Copy, 64 B/`aclrtMemcpy`")->Arg(kSmall);
+BENCHMARK(copy_to_device)->Name("Copy, 16 MiB/`aclrtMemcpy`")->Arg(kLarge);
+BENCHMARK(in_and_out)->Name("In and out, 64 B/ACL queue")->Arg(kSmall);
+BENCHMARK(in_and_out)->Name("In and out, 16 MiB/ACL queue")->Arg(kLarge);
 
 }  // namespace

@@ -1,10 +1,10 @@
 // A check of one watchpoint on one thread, over files in the page cache, beside reading them.
 #include <benchmark/benchmark.h>
 
-#include "system/base/futex.h"
 #include "system/debugger/debugger.h"
 #include "system/tensor/elements.h"
 #include "system/tensor/npy.h"
+#include "tests/bench/peer.h"
 #include "tests/support/checks.h"
 #include "tests/support/scratch_folder.h"
 
@@ -30,12 +30,9 @@ void time_check(benchmark::State& state, DataType type, std::int64_t elements, i
   while (state.KeepRunning()) {
     if (must(session.check(0)).watched_tensors != paths.size()) state.SkipWithError("files missed");
   }
-  state.SetBytesProcessed(state.iterations() * files * std::ssize(data.view()));
-  if (files == 1) return;
-  const auto start = monotonic_now();
-  for (const std::string& path : paths) must(read_file(path, UINT64_MAX));
-  state.counters["read_ms"] =
-      std::chrono::duration<double, std::milli>(monotonic_now() - start).count();
+  bench::time_peer(state, "reading the files", 1, [&] {
+    for (const std::string& path : paths) must(read_file(path, UINT64_MAX));
+  });
 }
 
 [[maybe_unused]] const bool registered = [] {
@@ -44,9 +41,8 @@ void time_check(benchmark::State& state, DataType type, std::int64_t elements, i
         ->Iterations(5)
         ->Unit(benchmark::kMillisecond);
   };
-  add("debugger/float32_128MiB", DataType::kFloat32, 32 << 20, 1);
-  add("debugger/float16_128MiB", DataType::kFloat16, 64 << 20, 1);
-  add("debugger/20000_files_1KiB", DataType::kFloat32, 256, 20'000);
+  add("Watchpoint, 10,000 files of 1 KiB/C++", DataType::kFloat32, 256, 10'000);
+  add("Watchpoint, 100,000 files of 1 KiB/C++", DataType::kFloat32, 256, 100'000);
   return true;
 }();
 

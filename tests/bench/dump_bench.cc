@@ -43,32 +43,34 @@ void write_files(const Input& input, const Folder& folder) {
 
 double seconds_of(benchmark::State& state, const std::vector<std::string>& arguments) {
   const auto start = monotonic_now();
-  Command command(arguments);
-  if (command.finish().status != 0) state.SkipWithError("the command failed");
+  const Outcome outcome = Command(arguments).finish();
+  if (outcome.status != 0) state.SkipWithError("the command failed");
+  if (arguments[0] != "cp")
+    state.counters["peak_MiB"] = static_cast<double>(outcome.peak_memory_kib) / 1024;
   return std::chrono::duration<double>(monotonic_now() - start).count();
 }
 
-// The time is that of `convert`. The counters are the best of each command; they take turns, so a
-// busy machine slows them alike.
-void time_input(benchmark::State& state, const Input& input) {
+// They take turns, so a busy machine slows them alike.
+void time_beside_cp(benchmark::State& state, const std::vector<std::string>& command,
+                    const std::string& copied, const std::string& out) {
+  double copy_seconds = 0;
+  while (state.KeepRunning()) {
+    state.SetIterationTime(seconds_of(state, command));
+    copy_seconds += seconds_of(state, {"cp", "-r", copied, out + " copy"});
+    std::filesystem::remove_all(out);
+    std::filesystem::remove_all(out + " copy");
+  }
+  state.SetLabel("`cp`");
+  state.counters["peer_ms"] = {copy_seconds * 1000, benchmark::Counter::kAvgIterations};
+}
+
+void time_input(benchmark::State& state, const Input& input, const std::string& verb) {
   const ScratchFolder scratch;
   write_files(input, scratch.open());
-  const std::string npudump = built("bin/npudump");
-  const std::string in = scratch.path("in");
-  const std::string out = scratch.path("out");
-  const auto measure = [&](const char* counter, const std::vector<std::string>& arguments) {
-    const double seconds = seconds_of(state, arguments);
-    std::filesystem::remove_all(out);
-    double& best_ms = state.counters.try_emplace(counter, seconds * 1000).first->second.value;
-    best_ms = std::min(best_ms, seconds * 1000);
-    return seconds;
-  };
-  while (state.KeepRunning()) {
-    measure("cp_ms", {"cp", "-r", in, out});
-    state.SetIterationTime(
-        measure("convert_ms", {npudump, "convert", in, "--out", out, "--format", "ND"}));
-    measure("stats_ms", {npudump, "stats", in});
-  }
+  std::vector<std::string> command{built("bin/npudump"), verb, scratch.path("in")};
+  if (verb == "convert")
+    command.insert(command.end(), {"--out", scratch.path("out"), "--format", "ND"});
+  time_beside_cp(state, command, scratch.path("in"), scratch.path("out"));
 }
 
 // Sixteen UDF dumps of 64 MiB through the emulator, beside a copy of the files that they make.
@@ -79,30 +81,27 @@ void time_emulated_dumps(benchmark::State& state) {
               step { udf_dump { op: "op" output { dtype: FLOAT32 shape: [4096, 4096] values: 1 } } repeat: 16 } }
       expect { files { path: "dump" count: 16 } })");
   const std::string out = scratch.path("out");
-  double copy_seconds = 0;
-  while (state.KeepRunning()) {
-    state.SetIterationTime(seconds_of(state, {built("bin/npurig"), "run", scenario, "--out", out}));
-    copy_seconds += seconds_of(state, {"cp", "-r", out + "/s", out + "/copy"});
-    std::filesystem::remove_all(out);
-  }
-  state.counters["cp_ms"] = {copy_seconds * 1000, benchmark::Counter::kAvgIterations};
+  time_beside_cp(state, {built("bin/npurig"), "run", scenario, "--out", out}, out + "/s", out);
 }
 
 [[maybe_unused]] const bool registered = [] {
-  benchmark::RegisterBenchmark("dump/emulated_1GiB", time_emulated_dumps)
+  benchmark::RegisterBenchmark("16 UDF dumps of 64 MiB/scenario", time_emulated_dumps)
       ->UseManualTime()
       ->Iterations(3)
       ->Unit(benchmark::kMillisecond);
   for (const Input& input : {
-           Input{"dump/nd_256MiB", DataType::kFloat32, Format::kNd, {8192, 8192}},
-           Input{"dump/fractal_nz_64MiB", DataType::kFloat16, Format::kFractalNz, {4096, 8192}},
-           Input{"dump/nc1hwc0_64MiB", DataType::kFloat16, Format::kNc1hwc0, {32, 256, 64, 64}},
-           Input{"dump/2000_files_4KiB", DataType::kFloat32, Format::kNd, {1024}, 2000},
+           Input{"256 MiB ND", DataType::kFloat32, Format::kNd, {8192, 8192}},
+           Input{"64 MiB FRACTAL_NZ", DataType::kFloat16, Format::kFractalNz, {4096, 8192}},
+           Input{"64 MiB NC1HWC0", DataType::kFloat16, Format::kNc1hwc0, {32, 256, 64, 64}},
+           Input{"2,000 dumps of 4 KiB", DataType::kFloat32, Format::kNd, {1024}, 2000},
        }) {
-    benchmark::RegisterBenchmark(input.name, time_input, input)
-        ->UseManualTime()
-        ->Iterations(10)
-        ->Unit(benchmark::kMillisecond);
+    for (const char* verb : {"convert", "stats"}) {
+      benchmark::RegisterBenchmark(fmt::format("{}/`npudump {}`", input.name, verb).c_str(),
+                                   time_input, input, verb)
+          ->UseManualTime()
+          ->Iterations(5)
+          ->Unit(benchmark::kMillisecond);
+    }
   }
   return true;
 }();

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "system/base/futex.h"
+#include "tests/bench/peer.h"
 #include "tests/support/command.h"
 #include "tests/system/tools/sample_profile.h"
 
@@ -55,6 +56,9 @@ void time_export(benchmark::State& state, void (*write)(SampleProfile&, std::uin
     if (outcome.status != 0 || !outcome.err.empty()) state.SkipWithError("the export failed");
     state.counters["peak_MiB"] = static_cast<double>(outcome.peak_memory_kib) / 1024;
   }
+  bench::time_peer(state, "`cp` of its output", 1, [&] {
+    Command({"cp", "-rT", scratch.path("out"), scratch.path("copy")}).finish();
+  });
 }
 
 [[maybe_unused]] const bool registered = [] {
@@ -64,8 +68,10 @@ void time_export(benchmark::State& state, void (*write)(SampleProfile&, std::uin
         ->Iterations(3)
         ->Unit(benchmark::kMillisecond);
   };
-  add("npuprof/calls", write_calls)->Arg(500'000)->Arg(5'000'000);
-  add("npuprof/ops", write_ops)->Arg(50'000)->Arg(500'000);
+  add("500,000 calls/`npuprof export`", write_calls)->Arg(500'000);
+  add("5,000,000 calls/`npuprof export`", write_calls)->Arg(5'000'000);
+  add("50,000 ops/`npuprof export`", write_ops)->Arg(50'000);
+  add("500,000 ops/`npuprof export`", write_ops)->Arg(500'000);
   return true;
 }();
 

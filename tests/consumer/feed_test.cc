@@ -2,7 +2,7 @@
 #include <acl/acl_tdt.h>
 #include <npurig/gtest.h>
 
-#include "system/tdt/receiver.h"
+#include "system/driver/cann.h"
 
 namespace {
 

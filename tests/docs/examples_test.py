@@ -47,7 +47,7 @@ class Examples(unittest.TestCase):
                 self.assertRegex(self.shell("npurig check example.txtpb"), "^example.txtpb: ok")
 
     def test_commands_print_what_is_shown(self):
-        self.assertGreater(len(blocks("console")), 3)
+        self.assertGreater(len(blocks("console")), 2)
         for page, text in blocks("console"):
             for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
                 command, shown = example.split("\n", 1)

@@ -34,7 +34,7 @@ TEST(Check, NamesThePlaceTheCauseAndTheNearestName) {
       {"fault { call: 'aclInit' fail: DRV_ERROR_INNER }", R"(did you mean "DRV_ERROR_INNER_ERR"?)"},
       {"fault { call: 'aclInit' nth: 0 fail: 7 }", ":1:25: nth counts from 1"},
       {"fault { call: 'aclInit' fail: 0 }", "0 is success"},
-      {"fault { call: 'aclInit' }", "needs fail or stall_ms"},
+      {"fault { call: 'aclInit' }", "needs an effect: fail, stall_ms"},
       {"fault { call: 'acltdtGetDatasetSize' fail: 1 }", "has no way to report a failure"},
       {"actor { name: 'a'", "is a closing } missing?"},
       {"// hello", ":1:1: a comment starts with #"},

@@ -203,8 +203,11 @@ TEST_F(Run, EachRunKeepsItsFilesInANewFolder) {
   for (int i = 0; i < 2; ++i) {
     ASSERT_EQ(npurig({"run", suite("tdt/print.txtpb"), "--out", scratch.path()}).status, 0);
   }
-  EXPECT_THAT(scratch.files(), ElementsAre("print.2/print.txt", "print.2/trace.txt",
-                                           "print/print.txt", "print/trace.txt"));
+  EXPECT_THAT(
+      scratch.files(),
+      ElementsAre("print.2/print.txt", "print.2/report.txt", "print.2/scenario.txtpb",
+                  "print.2/trace.json", "print.2/trace.txt", "print/print.txt", "print/report.txt",
+                  "print/scenario.txtpb", "print/trace.json", "print/trace.txt"));
   EXPECT_THAT(scratch.read("print/trace.txt"),
               HasSubstr("halQueuePeek(device=0, qid=0, timeout_ms=800) -> 0"));
 }
