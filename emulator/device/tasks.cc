@@ -1,5 +1,6 @@
 #include "emulator/device/tasks.h"
 
+#include <sched.h>
 #include <algorithm>
 
 #include "emulator/device/mix.h"
@@ -19,6 +20,10 @@ constexpr std::uint32_t kAsleep = 2;
 constexpr std::uint32_t kFewestSpinRounds = 16;
 constexpr std::uint32_t kMostSpinRounds = 4096;
 constexpr Nanos kWorthSpinningFor = std::chrono::microseconds(100);
+constexpr std::uint32_t kRoundsBetweenYields = 128;
+constexpr Nanos kEmptyYield = std::chrono::nanoseconds(1500);  // No other thread ran in so little.
+
+thread_local bool shares_its_core = false;
 
 WaitPoint& point_of(State& state, const Wait& wait) {
   return *reinterpret_cast<WaitPoint*>(reinterpret_cast<std::byte*>(&state) + wait.point_offset);
@@ -88,12 +93,26 @@ void give_way(Txn& txn, Index able) {
   });
 }
 
+// Now and then it offers its core, since whoever it waits for may need that very one.
+bool spin(Caller& caller, const WaitPoint& point, std::uint32_t seen) {
+  for (std::uint32_t round = 1; round <= std::max(caller.spin_rounds, kFewestSpinRounds); ++round) {
+    if (point.changes.load(std::memory_order_acquire) != seen) return true;
+    relax();
+    if (round % kRoundsBetweenYields != 0 && (round != 1 || !shares_its_core)) continue;
+    const Nanos before = monotonic_now();
+    sched_yield();
+    const Nanos away = monotonic_now() - before;
+    // From a thread that never gives way, it gets its core back sooner if it sleeps.
+    if (away > kWorthSpinningFor) caller.spin_rounds = 0;
+    shares_its_core = away > kEmptyYield && away <= kWorthSpinningFor;
+    if (shares_its_core) round += kRoundsBetweenYields - 2;
+  }
+  return false;
+}
+
 // Spins for as long as spinning has lately paid off for this thread, and then sleeps.
 void block_in_real_time(Caller& caller, WaitPoint& point, std::uint32_t seen, Nanos until) {
-  for (std::uint32_t round = std::max(caller.spin_rounds, kFewestSpinRounds); round > 0; --round) {
-    if (point.changes.load(std::memory_order_acquire) != seen) return;
-    relax();
-  }
+  if (spin(caller, point, seen)) return;
   const State& state = caller.rig.state();
   const Nanos asleep_since = caller.rig.now();
   point.sleeping = 1;

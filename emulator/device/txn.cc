@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <stdexcept>
+#include <utility>
 
 #include "system/base/futex.h"
 
@@ -10,14 +11,25 @@ namespace {
 
 // A transaction takes a fraction of a microsecond, and sleeping on the lock takes many.
 constexpr int kLockSpins = 200;
+constexpr int kBurstRounds = 2000;
 constexpr std::uint8_t kStepsPerLock = 64;
 
-int acquire(State& state) {
+// Two threads that stream through one queue would pass the lock, and all that it guards, between
+// their cores for each entry. It is faster if they take turns in bursts.
+void sit_out_if_streaming(const Origin& call) {
+  thread_local Origin last_collision;
+  const Origin last = std::exchange(last_collision, call);
+  if (last.function != call.function || call.call - last.call != 1) return;
+  for (int round = 0; round < kBurstRounds; ++round) relax();
+}
+
+int acquire(State& state, const Origin& call) {
   for (int spin = 0; spin < kLockSpins; ++spin) {
     if (spin == 0 || state.lock_holder.load(std::memory_order_relaxed) == 0) {
       const int status = pthread_mutex_trylock(&state.lock);
       if (status != EBUSY) return status;
     }
+    if (spin == 0) sit_out_if_streaming(call);
     relax();
   }
   return pthread_mutex_lock(&state.lock);
@@ -42,7 +54,7 @@ Txn::~Txn() {
 
 void Txn::lock() {
   if (state_.gone.load(std::memory_order_relaxed)) throw RigGone();
-  const int status = acquire(state_);
+  const int status = acquire(state_, caller_.origin);
   if (status == EOWNERDEAD) {
     roll_back();
     pthread_mutex_consistent(&state_.lock);

@@ -37,7 +37,7 @@ class Lab : public testing::Test {
 TEST_F(Lab, EachComponentHasAScenarioThatRunsAndTheReportCannotPassForAnNpus) {
   const Outcome outcome =
       in_the_lab({"run", suite("tdt/every_data_type.txtpb"), suite("tdt/tensor_dump_steps.txtpb"),
-                  suite("dump/on_the_host.txtpb"), suite("profiling/bad_device_list.txtpb"),
+                  suite("dump/on_the_host.txtpb"), suite("profiling/subscription.txtpb"),
                   suite("debugger/gradient_grows.txtpb"), suite("feed/starvation.txtpb"), "--junit",
                   scratch.path("junit.xml")});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
