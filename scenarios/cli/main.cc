@@ -253,7 +253,7 @@ class CommandLine {
     explore.own.add_option("--seconds", arguments_.seconds, "Or for how long")
         ->type_name("N")
         ->check(number_from(0.001, 1e9, "0.001 up"));
-    explore.run_options("120", kKeepsFindings)
+    explore.run_options("120; for a generated one, 10", kKeepsFindings)
         .json()
         .jobs()
         .examples(

@@ -19,6 +19,7 @@ using search::Finding;
 using search::WeakPoint;
 
 constexpr std::uint64_t kDefaultRuns = 1000;
+constexpr std::chrono::seconds kGeneratedTimeout{10};  // A thousand times what one takes.
 constexpr const char* kDefaultFolder = "npurig-found";
 
 class Search {
@@ -36,6 +37,7 @@ class Search {
     if (arguments_.seconds)
       exploration.time =
           std::chrono::nanoseconds(static_cast<std::int64_t>(*arguments_.seconds * 1e9));
+    if (subject().path.empty() && !arguments_.timeout_s) options_.run.timeout = kGeneratedTimeout;
     const std::chrono::nanoseconds began = monotonic_now();
     NPURIG_ASSIGN(const search::Explored explored,
                   search::explore(exploration, options_, progress_));

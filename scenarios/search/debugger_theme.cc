@@ -104,6 +104,8 @@ void watch_a_dump(Draft& draft, Picker setting, Moves moves) {
   const std::string only = setting.among({"", "", "A-op1"});
   const unsigned size = 1 + setting.below(4);
   const char* type = setting.among({"FLOAT32", "FLOAT16", "FLOAT64"});
+  const std::string_view steps = setting.among({"", "", "1", "0|2"});
+  const auto is_input = [](const std::string& op) { return op == "fc.bias"; };
   Lines& writer = draft.actor("writer");
   std::map<std::tuple<unsigned, std::string, unsigned>, Dumped> dumped;  // By step, op and slot.
   for (const Choices& move : moves) {
@@ -118,15 +120,17 @@ void watch_a_dump(Draft& draft, Picker setting, Moves moves) {
           pick.among<double>({0, 1, 2, -2, 3, 0, 1, 2, 1, 100, 0, 1, 2, 3, NAN, INFINITY}));
     if (!dumped.try_emplace({step, op, slot}, tensor).second) continue;
     writer.add(
-        "file {{ path: \"{}/rank_0/Net/0/{}/Conv2D.{}.0.0.{}.output.{}.ND.npy\" npy {{ dtype: {} "
+        "file {{ path: \"{}/rank_0/Net/0/{}/Conv2D.{}.0.0.{}.{}.{}.ND.npy\" npy {{ dtype: {} "
         "shape: [{}] values: [{}] }} }}",
-        folder, step, op, tensor.time, slot, type, size, fmt::join(tensor.values, ", "));
+        folder, step, op, tensor.time, is_input(op) ? "input" : "output", slot, type, size,
+        fmt::join(tensor.values, ", "));
   }
   std::map<std::pair<unsigned, unsigned>, std::string> hits;  // By step and time.
   bool has_watched = false;
   for (const auto& [key, tensor] : dumped) {
     const auto& [step, op, slot] = key;
     if (!only.empty() && op != only) continue;
+    if (!steps.empty() && steps.find(std::to_string(step)) == std::string_view::npos) continue;
     has_watched = true;
     const auto before = dumped.find({step - 1, op, slot});
     const bool has_previous = before != dumped.end() && is_finite(before->second.values);
@@ -144,14 +148,15 @@ void watch_a_dump(Draft& draft, Picker setting, Moves moves) {
   std::string expected;
   for (const auto& [order, hit] : hits) expected += hit;
   if (has_watched)
-    draft.checks.add("watch {{ path: \"{}\" when: \"{}\" node: \"{}\"{} }}", folder, condition.text,
-                     only, expected);
+    draft.checks.add("watch {{ path: \"{}\" when: \"{}\" node: \"{}\" steps: \"{}\"{} }}", folder,
+                     condition.text, only, steps, expected);
   const auto& [key, tensor] = *dumped.begin();
   draft.checks.add(
-      "dumped_tensor {{ path: \"{}\" op: \"Default/{}\" step: {} index: {} tensor {{ dtype: {} "
+      "dumped_tensor {{ is_input: {} path: \"{}\" op: \"Default/{}\" step: {} index: {} tensor {{ "
+      "dtype: {} "
       "shape: [{}] values: [{}] }} }}",
-      folder, std::get<1>(key), std::get<0>(key), std::get<2>(key), type, size,
-      fmt::join(tensor.values, ", "));
+      is_input(std::get<1>(key)), folder, std::get<1>(key), std::get<0>(key), std::get<2>(key),
+      type, size, fmt::join(tensor.values, ", "));
 }
 
 }  // namespace npurig::search

@@ -35,8 +35,14 @@ class FunctionDumps {
       draft_.checks.add("files {{ path: \"{}\" count: {} }}", place,
                         count + (is_long && count != 0 ? 1 : 0));
     };
-    if (trouble == 2) {
-      udf_.add("{} repeat: 2", dump);
+    if (trouble == 2 || trouble == 6) {
+      // In the second case the scheduler has not begun the later one when its sender gives up.
+      if (trouble == 6)
+        draft_.faults.add("at: \"dump.file\" about: \"{}\" nth: 1 stall_ms: 7200001",
+                          place.substr(0, 100));
+      udf_waits_ |= trouble == 6;
+      udf_.add("{} repeat: 2{}", dump,
+               trouble == 6 ? " expect_error { code: DRV_ERROR_WAIT_TIMEOUT }" : "");
       events_ += 2;
       return expect_files(2);
     }

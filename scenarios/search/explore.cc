@@ -119,6 +119,7 @@ class Explorer {
 
   // Every plan's expectations are true, so a failure of the same kind is no artefact of shrinking.
   Result<Finding> shrink_generated() {
+    const engine::BatchOptions options = for_shrinking(options_, *failure_);
     const Order original = order_for(failed_run_);
     const engine::Cause::Kind kind = failure_->causes[0].kind;
     std::map<std::string, std::optional<std::uint64_t>> failing_seeds;
@@ -127,7 +128,7 @@ class Explorer {
     const auto try_seeds = [&](const std::string& text) {
       std::vector<Order> orders(seed_count, {.path = kGeneratedName, .text = text});
       for (std::uint64_t i = 0; i < seed_count; ++i) orders[i].seed = *original.seed + i;
-      auto reports = status.and_then([&] { return run_all(orders, options_); });
+      auto reports = status.and_then([&] { return run_all(orders, options); });
       if (!reports) status = Failure(reports.error());
       std::vector<Report> failures = reports.value_or(std::vector<Report>());
       std::erase_if(failures, [&](const Report& report) {

@@ -54,8 +54,8 @@ std::set<std::string> products_of(const Scenario& scenario) {
 
 class Shrinker {
  public:
-  Shrinker(std::string path, const engine::BatchOptions& options, const Progress& progress)
-      : path_(std::move(path)), options_(options), progress_(progress) {}
+  Shrinker(std::string path, engine::BatchOptions options, const Progress& progress)
+      : path_(std::move(path)), options_(std::move(options)), progress_(progress) {}
 
   Result<Finding> run(Scenario scenario) {
     NPURIG_ASSIGN(const Report report, try_one(scenario));
@@ -110,6 +110,7 @@ class Shrinker {
   }
 
   Result<> study(const Scenario& scenario, const Report& report) {
+    options_ = for_shrinking(options_, report);
     signature_ = signature_of(report);
     subject_ = subject_of(report.causes[0], scenario);
     for (const Cause& cause : report.causes) kinds_.insert(cause.kind);
@@ -161,7 +162,7 @@ class Shrinker {
   }
 
   std::string path_;
-  const engine::BatchOptions& options_;
+  engine::BatchOptions options_;
   const Progress& progress_;
   std::string signature_;
   std::string subject_;

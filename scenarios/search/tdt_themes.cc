@@ -214,7 +214,7 @@ void receive_outputs(Draft& draft, Picker setting, Moves moves) {
 
 void cut_receiving_short(Draft& draft, Picker setting, Moves moves) {
   const std::string channel = draft.name("log");
-  const unsigned how = setting.below(4);
+  const unsigned how = setting.below(5);
   Lines& host = draft.actor("host");
   Lines& npu = draft.actor("npu", "side: DEVICE");
   host.add("tdt_listen {{ channel: \"{}\"{} }}", channel,
@@ -231,6 +231,15 @@ void cut_receiving_short(Draft& draft, Picker setting, Moves moves) {
     host.add("tdt_expect_problem {{ channel: \"{}\" contains: \"after the drain\" }}", channel);
     host.add("tdt_expect_problem {{ channel: \"{}\" contains: \"left in the queue\" }}", channel);
     return draft.checks.add("finding {{ contains: \"emitted to queue \\\"{}\" }}", channel);
+  }
+  if (how == 4) {
+    // The stop begins between two slices, and has to wait for the rest.
+    npu.add("tdt_emit {{ channel: \"{}\" name: \"slow\" slice_bytes: {} {} }}", channel,
+            kSliceBytes, sliced_tensor(3, 0));
+    draft.fault("npu", R"(call: "halQueueEnQueueBuff" nth: 2 stall_ms: 3000)");
+    host.add("sleep_ms: 1000");
+    host.add("tdt_stop {{ channel: \"{}\" delivered: 1 dropped: 0 }}", channel);
+    return host.add("tdt_expect {{ channel: \"{}\" name: \"slow\" }}", channel);
   }
   // The sender is left with half an output, and must not wait for ever.
   npu.add("tdt_emit {{ channel: \"{}\" name: \"cut\" slice_bytes: {} {} }} may_fail: true", channel,

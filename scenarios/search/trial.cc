@@ -28,6 +28,15 @@ std::size_t count_steps(const scenario::Scenario& scenario) {
   return count;
 }
 
+engine::BatchOptions for_shrinking(engine::BatchOptions options, const engine::Report& failure) {
+  if (!failure.digest.empty() && failure.wall_time_ns >= options.run.timeout.count()) {
+    options.run.timeout = std::min(
+        options.run.timeout,
+        std::max<std::chrono::nanoseconds>(options.run.timeout / 10, std::chrono::seconds(1)));
+  }
+  return options;
+}
+
 Result<std::string> save(const std::string& text, const std::string& folder,
                          const std::string& stem) {
   NPURIG_ASSIGN(const Folder parent, Folder::create(folder));

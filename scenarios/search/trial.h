@@ -27,6 +27,10 @@ std::string signature_of(const engine::Report& report);
 
 std::size_t count_steps(const scenario::Scenario& scenario);
 
+// If only the real time-out ended `failure`, a lockstep run that ends by itself does so far sooner,
+// and so the many that are tried get less time. The replay has the whole time again.
+engine::BatchOptions for_shrinking(engine::BatchOptions options, const engine::Report& failure);
+
 // Writes it to a new file in `folder`, and gives that file's path.
 Result<std::string> save(const std::string& text, const std::string& folder,
                          const std::string& stem);
