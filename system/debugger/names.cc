@@ -189,15 +189,6 @@ bool is_same_node(std::string_view a, std::string_view b) {
   return a.ends_with(b) && (a.size() == b.size() || a[a.size() - b.size() - 1] == '/');
 }
 
-std::string flatten(std::string_view node) {
-  std::string flat(node);
-  std::ranges::replace_if(
-      flat,
-      [](unsigned char c) { return c <= ' ' || c == 0x7F || c == '/' || c == '\\' || c == '.'; },
-      '_');
-  return flat;
-}
-
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   parts.reserve(std::ranges::count(text, separator) + 1);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "system/format/dump_folder.h"
 #include "system/format/dump_overflow.h"
 
 namespace npurig::debugger {
@@ -61,8 +62,7 @@ std::string_view without_scope(std::string_view node);
 // Whether the names are equal, once the longer has lost some of its outer scopes.
 bool is_same_node(std::string_view a, std::string_view b);
 
-// With "_" for each character that some writer of dumps replaces in a file's name.
-std::string flatten(std::string_view node);
+using dump::flatten;
 
 // Always at least one part.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -37,11 +37,8 @@ Result<Dumper::Destination> Dumper::next_destination(const Request& request) {
     return fail("the op name has {} bytes, and a folder's name can have at most {}",
                 request.op_name.size(), kLongestNameBytes);
   }
-  std::string op = request.op_name;
-  std::ranges::replace_if(
-      op,
-      [](unsigned char c) { return c <= ' ' || c == 0x7F || c == '/' || c == '\\' || c == '.'; },
-      '_');
+  const std::string op = flatten(request.op_name);
+
   // The host appends to a file that exists, and the clock may stand still or go back.
   const auto now_us = static_cast<std::uint64_t>(scheduler_.time_since_1970().count());
   Destination next{.time_us = std::max(now_us, last_time_us_ + 1)};

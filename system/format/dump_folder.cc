@@ -103,6 +103,15 @@ std::string csv_field(std::string_view name) {
   return quoted + '"';
 }
 
+std::string flatten(std::string_view node) {
+  std::string flat(node);
+  std::ranges::replace_if(
+      flat,
+      [](unsigned char c) { return c <= ' ' || c == 0x7F || c == '/' || c == '\\' || c == '.'; },
+      '_');
+  return flat;
+}
+
 std::string mapping_row(std::string_view short_name, std::string_view full_name) {
   return fmt::format("{},{}\n", csv_field(short_name), csv_field(full_name));
 }

@@ -59,4 +59,7 @@ using NameMap = std::map<std::string, std::string, std::less<>>;  // From short 
 // first row that lacks a name, or that gives a short name a second meaning.
 Result<NameMap> parse_mapping(std::string_view text);
 
+// With "_" for each character that some writer of dumps replaces in a file's name.
+std::string flatten(std::string_view node);
+
 }  // namespace npurig::dump
