@@ -86,7 +86,9 @@ Scope Call::scope() const {
 void Call::apply_fault_rules(abi::Reach reach) {
   State& state = caller_.rig.state();
   const bool is_service = state.processes[caller_.process].role == Role::kDaemon;
-  if (state.settings.counts_calls && !is_service) {
+  // Beside a program, the actors that play its device are not the subject.
+  const bool is_scenery = state.processes[caller_.process].plays_device && !state.settings.lockstep;
+  if (state.settings.counts_calls && !is_service && !is_scenery) {
     CallCount& count = state.call_counts[site_of(function_)];
     ++count.all;
     if (caller_.depth == 1) count.was_outermost = true;

@@ -125,6 +125,7 @@ Session* current_session() {
 }
 
 Client& install_client(Session& session, device::Index task, device::Side side) {
+  delete this_client;  // Of a machine that the process has left.
   this_client = new Client{
       {.rig = session.rig, .process = session.process, .task = task, .side = side}, session};
   this_client->thread_id = gettid();

@@ -61,7 +61,8 @@ class Command {
   }
 
   Command& run_options(const std::string& default_timeout, const char* about_out) {
-    count("--seed", arguments_.seed, "Picks the order in which tasks run");
+    count("--seed", arguments_.seed,
+          "Picks the order in which a scenario's tasks run, and decides each chance");
     own.add_option("--fault", arguments_.faults, "The text of a fault block; may be repeated")
         ->type_name("RULE")
         ->allow_extra_args(false);

@@ -1,6 +1,7 @@
 #include "scenarios/engine/call_plan.h"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 
 #include "scenarios/engine/field_checks.h"
@@ -123,13 +124,22 @@ Result<> check_call(const scenario::Call& call, const std::set<std::string>& bou
     }
     if (!seen.insert(spec.name()).second)
       return at.at("name").fail("{} is given twice", quote(spec.name()));
-    if (spec.has_use() && !bound.contains(spec.use())) {
+    if (spec.has_use() && !bound.contains(parse_use(spec.use()).name)) {
       return at.at("use").fail("no call binds {}{}", quote(spec.use()),
                                suggest(spec.use(), names_in(bound)));
     }
     NPURIG_TRY(check_argument(spec, target->second, parameters[target->second.position], at));
   }
   return {};
+}
+
+BoundValue parse_use(const std::string& text) {
+  const std::size_t plus = text.rfind('+');
+  if (plus == std::string::npos) return {text};
+  BoundValue value{text.substr(0, plus)};
+  const auto [end, error] =
+      std::from_chars(&text[plus + 1], text.data() + text.size(), value.offset);
+  return error == std::errc() && end == text.data() + text.size() ? value : BoundValue{text};
 }
 
 CallPlan plan_call(const scenario::Call& call) {

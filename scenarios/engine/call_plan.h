@@ -38,6 +38,13 @@ Result<> check_call(const scenario::Call& call, const std::set<std::string>& bou
 // All names that a call step of the scenario can use.
 std::set<std::string> bound_names(const scenario::Scenario& scenario);
 
+// "memory+64" stands for 64 bytes past what is bound as "memory".
+struct BoundValue {
+  std::string name;
+  std::uint64_t offset = 0;
+};
+BoundValue parse_use(const std::string& text);
+
 inline std::string pid_name(const std::string& actor) { return actor + ".pid"; }
 
 // The function that the field `field` of `block` names.

@@ -82,10 +82,11 @@ class CallSteps::Frame {
 
   [[nodiscard]] std::uint64_t number_of(const Argument& spec) const {
     if (!spec.has_use()) return spec.has_wild() ? kWildHandle : spec.number();
-    const Binding& binding = steps_.actor_.stage().board.binding(spec.use());
+    const BoundValue use = parse_use(spec.use());
+    const Binding& binding = steps_.actor_.stage().board.binding(use.name);
     Actor::await([&] { return binding.is_set.load(); },
                  fmt::format("a call to bind {}", quote(spec.use())));
-    return binding.value;
+    return binding.value + use.offset;
   }
 
   // Keeps its address from round to round, unless it grows.

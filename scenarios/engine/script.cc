@@ -116,6 +116,7 @@ Result<std::vector<std::string>> find_scenarios(std::span<const std::string> pat
 std::string to_line(const google::protobuf::Message& message) {
   google::protobuf::TextFormat::Printer printer;
   printer.SetSingleLineMode(true);
+  printer.SetUseUtf8StringEscaping(true);
   printer.SetUseShortRepeatedPrimitives(true);
   std::string line;
   printer.PrintToString(message, &line);

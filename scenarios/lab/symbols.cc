@@ -31,7 +31,7 @@ Result<> for_each_export(ByteView file, Visit visit) {
     for (std::size_t at = 0; at + sizeof(Elf64_Sym) <= symbols.size(); at += sizeof(Elf64_Sym)) {
       const auto symbol = load<Elf64_Sym>(&symbols[at]);
       if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC ||
-          symbol.st_name >= names.size())
+          ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || symbol.st_name >= names.size())
         continue;
       const std::string_view name = text_of(names.subspan(symbol.st_name));
       if (name[0] != '\0')
@@ -53,7 +53,9 @@ Result<std::set<std::string>> exported_functions(ByteView library) {
 
 Result<> hide_functions(std::span<std::byte> library, const std::set<std::string>& names) {
   return for_each_export(library, [&](const std::string& name, std::size_t offset) {
-    if (names.contains(name)) store(&library[offset + offsetof(Elf64_Sym, st_name)], Elf64_Word{0});
+    if (names.contains(name))
+      library[offset + offsetof(Elf64_Sym, st_info)] =
+          std::byte{ELF64_ST_INFO(STB_LOCAL, STT_FUNC)};
   });
 }
 

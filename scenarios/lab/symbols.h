@@ -11,7 +11,7 @@ namespace npurig::lab {
 
 Result<std::set<std::string>> exported_functions(ByteView library);
 
-// Takes their names away, so that no loader finds them.
+// Makes them local, so that only the library itself can still reach them.
 Result<> hide_functions(std::span<std::byte> library, const std::set<std::string>& names);
 
 }  // namespace npurig::lab

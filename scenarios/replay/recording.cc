@@ -1,11 +1,13 @@
 #include "scenarios/replay/recording.h"
 
 #include <google/protobuf/util/message_differencer.h>
+#include <nlohmann/json.hpp>
 
 #include <charconv>
 #include <map>
 #include <set>
 
+#include "proto/abi/results.h"
 #include "scenarios/engine/call_plan.h"
 
 namespace npurig::replay {
@@ -32,6 +34,28 @@ std::uint64_t value_of(std::string_view handle) {
 
 bool has_failed(const Call& call) {
   return !call.returns().empty() || argument_named(call, "result").has_null();
+}
+
+bool blames_arguments(int code) {
+  return code == ACL_ERROR_INVALID_PARAM || code == ACL_ERROR_RT_PARAM_INVALID;
+}
+
+// The program's folders are not there in a replay, which writes into its own.
+void forget_folders(Call& call) {
+  for (Argument& argument : *call.mutable_arg()) {
+    if (call.function() == "aclprofInit" && argument.name() == "path" && argument.has_text())
+      argument.set_text("profile");
+    if (call.function() == "aclprofInit" && argument.name() == "length")
+      argument.set_number(std::ssize(std::string_view("profile")));
+    if (argument.name() != "config_path" ||
+        std::ranges::count(argument.text(), '{') + std::ranges::count(argument.text(), '[') > 1000)
+      continue;
+    auto config =
+        nlohmann::ordered_json::parse(argument.text(), nullptr, /*allow_exceptions=*/false);
+    if (!config.contains("dump") || !config["dump"].contains("dump_path")) continue;
+    config["dump"]["dump_path"] = ".";
+    argument.set_text(config.dump());
+  }
 }
 
 // "dataset" for the result of acltdtCreateDataset.
@@ -72,7 +96,11 @@ class Handles {
       const auto parameter =
           std::ranges::find(parameters, argument.name(), &calls::Parameter::name);
       if (parameter != parameters.end() && parameter->role == calls::Role::kBuffer) {
-        i -= resolve_buffer(process, call, i);
+        const bool is_device_memory = resolve_buffer(process, call, i);
+        // Such a call fails through the program's fault, if it overruns that memory or comes late.
+        are_alive &=
+            !is_device_memory || call.returns().empty() || !blames_arguments(call.returns(0));
+        i -= is_device_memory ? 0 : 1;
       } else {
         are_alive &=
             resolve_handle(process, argument, releases(abi::info(function)) && !has_failed(call));
@@ -121,23 +149,24 @@ class Handles {
   }
 
   // A buffer has its address, and perhaps then its content. One of the two goes: the address stays
-  // if it lies in memory of the device, whose start then stands for it. Returns 1 if the address
-  // went.
-  int resolve_buffer(int process, Call& call, int at) {
+  // if it lies in memory of the device, and this returns whether it does.
+  bool resolve_buffer(int process, Call& call, int at) {
     const Key key = key_of(process, call.arg(at).use());
     auto block = handles_.upper_bound(key);
     const bool is_device_memory = block != handles_.begin() && (--block)->first.first == process &&
-                                  !block->second.is_released &&
+                                  (!block->second.is_released || has_failed(call)) &&
                                   key.second - block->first.second < block->second.size_bytes &&
                                   block->second.name.starts_with("pointer");
     if (!is_device_memory) {
       call.mutable_arg()->DeleteSubrange(at, 1);
-      return 1;
+      return false;
     }
-    call.mutable_arg(at)->set_use(block->second.name);
+    const std::uint64_t offset = key.second - block->first.second;
+    call.mutable_arg(at)->set_use(offset == 0 ? block->second.name
+                                              : fmt::format("{}+{}", block->second.name, offset));
     if (at + 1 < call.arg_size() && call.arg(at + 1).name() == call.arg(at).name())
       call.mutable_arg()->DeleteSubrange(at + 1, 1);
-    return 0;
+    return true;
   }
 
   std::map<Key, Handle> handles_;
@@ -176,6 +205,7 @@ class Writer {
     const std::string channel = argument_named(call, "channel").use();
     const bool is_sound = handles_.resolve(logged.process, call);
     handles_.bind(logged.process, call);
+    forget_folders(call);
     if (has_failed(call)) is_sound ? call.set_inject(true) : logged.step.set_may_fail(true);
     note_device(lane, call);
     const Handles::Handle* handle = handles_.find(logged.process, channel);

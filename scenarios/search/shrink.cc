@@ -52,6 +52,15 @@ std::set<std::string> products_of(const Scenario& scenario) {
   return products;
 }
 
+// The kinds of misuse, such as "double free". They may be what led to the first problem.
+std::set<std::string> findings_in(const Report& report) {
+  std::set<std::string> kinds;
+  for (const Cause& cause : report.causes) {
+    if (cause.kind == Cause::kFinding) kinds.insert(cause.text.substr(0, cause.text.find(':')));
+  }
+  return kinds;
+}
+
 class Shrinker {
  public:
   Shrinker(std::string path, engine::BatchOptions options, const Progress& progress)
@@ -114,6 +123,7 @@ class Shrinker {
     signature_ = signature_of(report);
     subject_ = subject_of(report.causes[0], scenario);
     for (const Cause& cause : report.causes) kinds_.insert(cause.kind);
+    findings_ = findings_in(report);
     if (!scenario.fault().empty()) {
       NPURIG_ASSIGN(needs_faults_, passes_without_faults(scenario));
     }
@@ -144,6 +154,7 @@ class Shrinker {
     return report.status != Status::kPassed && report.status != Status::kInvalid &&
            signature_of(report) == signature_ &&
            subject_of(report.causes[0], scenario) == subject_ &&
+           std::ranges::includes(findings_in(report), findings_) &&
            std::ranges::all_of(report.causes,
                                [&](const Cause& cause) { return kinds_.contains(cause.kind); });
   }
@@ -167,6 +178,7 @@ class Shrinker {
   std::string signature_;
   std::string subject_;
   std::set<Cause::Kind> kinds_;
+  std::set<std::string> findings_;
   bool needs_faults_ = false;
   bool needs_seed_ = false;
   std::set<std::string> products_;

@@ -16,6 +16,7 @@ using namespace std::chrono_literals;
 struct Injection {
   const abi::FunctionInfo* function;
   std::string rule;
+  bool is_once;
 };
 
 // Every function that returns a code or a pointer can fail, even if the table lists no way.
@@ -29,7 +30,8 @@ std::vector<int> codes_to_try(const abi::FunctionInfo& function) {
   return codes;
 }
 
-std::vector<Injection> plan(const Sweep& sweep, const engine::Activity& activity, Swept& result) {
+std::vector<Injection> plan(const Sweep& sweep, std::string_view scope,
+                            const engine::Activity& activity, Swept& result) {
   std::vector<Injection> injections;
   for (const auto& [name, count] : activity.calls) {
     if (!sweep.all_layers && !activity.outermost_calls.contains(name)) continue;
@@ -39,9 +41,11 @@ std::vector<Injection> plan(const Sweep& sweep, const engine::Activity& activity
     for (std::uint64_t nth = 1; nth <= count;
          nth = nth >= sweep.most_calls && nth < count ? count : nth + 1) {
       for (const int code : codes) {
-        for (const char* trigger : {"nth", "from"}) {
-          injections.push_back({&function, fmt::format("call: \"{}\" {}: {} fail: {}", name,
-                                                       trigger, nth, abi::name_of_code(code))});
+        for (const bool is_once : {true, false}) {
+          injections.push_back({&function,
+                                fmt::format("{}call: \"{}\" {}: {} fail: {}", scope, name,
+                                            is_once ? "nth" : "from", nth, abi::name_of_code(code)),
+                                is_once});
         }
       }
     }
@@ -54,7 +58,7 @@ bool has(const Report& report, Cause::Kind kind) {
 }
 
 std::optional<WeakPoint> judge(const Report& report, const Report& baseline,
-                               const Injection& injection) {
+                               const Injection& injection, bool is_strict) {
   const auto point = [&](Harm harm, std::string problem) {
     return WeakPoint{harm, injection.rule, std::string(injection.function->name),
                      std::move(problem)};
@@ -85,12 +89,21 @@ std::optional<WeakPoint> judge(const Report& report, const Report& baseline,
                       count_of(after.entries_sent, "entry", "entries"), after.entries_received,
                       before.entries_sent, before.entries_received));
     }
+    const std::string name(injection.function->name);
+    const bool moves_data =
+        name.find("Memcpy") != std::string::npos || name.find("Memset") != std::string::npos;
+    if (moves_data && (!injection.is_once || !after.calls.contains(name) ||
+                       after.calls.at(name) <= before.calls.at(name))) {
+      return point(Harm::kLostData, "it passed, and never made up for the failed call");
+    }
     if (after.files_written < before.files_written) {
       return point(Harm::kLostData,
                    fmt::format("it passed with {} in place of {}",
                                count_of(after.files_written, "file"), before.files_written));
     }
   }
+  // The end of a process that gives up frees all that it holds.
+  if (has(report, Cause::kExit) && !is_strict) return std::nullopt;
   // What it leaks anyway is no news.
   for (const Cause& cause : report.causes) {
     const auto is_alike = [&](const Cause& old) {
@@ -112,6 +125,8 @@ std::string_view name_of(Harm harm) {
 }
 
 Result<Swept> sweep(const Sweep& sweep, engine::BatchOptions options, const Progress& progress) {
+  const bool has_program = !options.run.program.arguments.empty();
+  const bool is_strict = options.run.strict;
   options.run.tallies = options.run.counts_calls = options.run.strict = true;
   NPURIG_ASSIGN(const std::vector first, run_all({&sweep.subject, 1}, options));
   const Report& baseline = first[0];
@@ -126,7 +141,9 @@ Result<Swept> sweep(const Sweep& sweep, engine::BatchOptions options, const Prog
     options.run.timeout = 1s + (10 * std::chrono::nanoseconds(baseline.wall_time_ns));
 
   Swept result;
-  const std::vector<Injection> injections = plan(sweep, *baseline.activity, result);
+  const std::vector<Injection> injections =
+      plan(sweep, has_program && !sweep.subject.path.empty() ? R"(actor: "program" )" : "",
+           *baseline.activity, result);
   if (injections.empty()) return fail("it makes no call that could fail");
   auto next = injections.begin();
   std::optional<Error> trouble;
@@ -145,7 +162,7 @@ Result<Swept> sweep(const Sweep& sweep, engine::BatchOptions options, const Prog
         } else if (has(report, Cause::kUnfired) &&
                    report.causes.size() == baseline.causes.size() + 1) {
           ++result.unreached;
-        } else if (std::optional<WeakPoint> point = judge(report, baseline, injection)) {
+        } else if (std::optional<WeakPoint> point = judge(report, baseline, injection, is_strict)) {
           result.points.push_back(*std::move(point));
         }
         progress(fmt::format("sweeping: {} of {}, {} found", result.runs,

@@ -116,17 +116,32 @@ std::optional<FileName> parse_op_name(Parts fields) {
                   .time = number_in<std::uint64_t>(numbers[2]).value_or(0)};
 }
 
-// An op's name, then .<input or output>.<slot>.<format>.npy.
+// The name of a raw file: an op's, or <op>.<time> from a UDF.
+std::optional<FileName> parse_raw_name(Parts fields) {
+  // An FFTS+ task adds .4.<context>.<thread>.<device> to a time, which is too long for an id.
+  if (fields.size() >= 9 && fields.last(4)[0] == "4" && !number_in(fields.last(5)[0])) {
+    fields = fields.first(fields.size() - 4);
+  }
+  const std::optional udf_time =
+      fields.size() == 2 ? number_in<std::uint64_t>(fields[1]) : std::nullopt;
+  return udf_time ? FileName{.node = std::string(fields[0]), .time = *udf_time}
+                  : parse_op_name(fields);
+}
+
+// That name, then .<input or output>.<slot>, perhaps a format or a shape, and .npy.
 std::optional<FileName> parse_npy_name(Parts fields) {
-  if (fields.size() < 4) return std::nullopt;
-  const Parts last = fields.last(4);
-  std::optional file = parse_op_name(fields.first(fields.size() - 4));
-  const std::optional slot = number_in(last[1]);
-  if (!file || !slot || (last[0] != "input" && last[0] != "output")) return std::nullopt;
-  file->kind = FileKind::kNpy;
-  file->slot = *slot;
-  file->is_output = last[0] == "output";
-  return file;
+  for (const std::size_t count : {4U, 3U}) {
+    if (fields.size() <= count) continue;
+    const Parts last = fields.last(count);
+    std::optional file = parse_raw_name(fields.first(fields.size() - count));
+    const std::optional slot = number_in(last[1]);
+    if (!file || !slot || (last[0] != "input" && last[0] != "output")) continue;
+    file->kind = FileKind::kNpy;
+    file->slot = *slot;
+    file->is_output = last[0] == "output";
+    return file;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -149,19 +164,12 @@ Place place_of(std::string_view folder) {
 
 FileName parse_file_name(std::string_view folder, std::string_view name) {
   const std::vector all = split(name, '.');
-  Parts fields = all;
+  const Parts fields = all;
   if (name.ends_with(".npy")) {
     if (std::optional file = parse_npy_name(fields)) return *std::move(file);
     return parse_loose_name(folder, name.substr(0, name.size() - 4));
   }
-  // An FFTS+ task adds .4.<context>.<thread>.<device> to a time, which is too long for an id.
-  if (fields.size() >= 9 && fields.last(4)[0] == "4" && !number_in(fields.last(5)[0])) {
-    fields = fields.first(fields.size() - 4);
-  }
-  FileName file = parse_op_name(fields).value_or(FileName{});
-  const std::optional udf_time =
-      fields.size() == 2 ? number_in<std::uint64_t>(fields[1]) : std::nullopt;
-  if (udf_time) file = {.node = std::string(fields[0]), .time = *udf_time};
+  FileName file = parse_raw_name(fields).value_or(FileName{});
   file.node = flatten(file.node);
   if (name.starts_with(dump::kOverflowFilePrefix)) file.kind = FileKind::kOverflow;
   return file;

@@ -175,6 +175,20 @@ TEST_F(Lab, ARecordingHasPayloadsOnlyIfAsked) {
   EXPECT_THAT(scratch.read("full.txtpb"), HasSubstr("SECR"));
 }
 
+TEST_F(Lab, AnOverrunIsReplayedWithoutTheProgramsFoldersAndSurvivesShrinking) {
+  fs::create_directory(scratch.path("private"));
+  const std::string config = scratch.write(
+      "acl.json", fmt::format(R"({{"dump": {{"dump_path": "{}", "dump_list": [{{}}]}}}})",
+                              scratch.path("private")));
+  const std::string path = scratch.path("over.txtpb");
+  EXPECT_THAT(npurig({"record", "--to", path, "--", built("tests/programs/copier"), config}).err,
+              HasSubstr("ends the same way"));
+  EXPECT_THAT(scratch.read("over.txtpb"),
+              AllOf(HasSubstr("pointer1+60"), Not(HasSubstr("private"))));
+  EXPECT_THAT(npurig({"shrink", path, "--out", scratch.path()}).out,
+              AllOf(HasSubstr("overrun: "), HasSubstr("exited with status 3")));
+}
+
 TEST_F(Lab, AMisuseIsFoundAgainInItsRecording) {
   const std::string path = scratch.path("twice.txtpb");
   EXPECT_THAT(

@@ -11,7 +11,7 @@ using testing::Not;
 
 // It fails on the seeds that let the second device actor go first. The rest is noise.
 constexpr std::string_view kRace = R"(
-actor { name: "host"
+actor { name: "主机"
   step { tdt_listen { channel: "c" } }
   step { sleep_ms: 0 repeat: 3 }
   step { tdt_expect { channel: "c" name: "a" } }
@@ -47,9 +47,9 @@ TEST_F(Search, ExploringAFileFindsItsRaceAndSavesASmallOneThatFails) {
   const Outcome outcome = search({"explore", scratch.write("race.txtpb", kRace)});
   ASSERT_EQ(outcome.status, 1) << outcome.out << outcome.err;
   const std::string small = scratch.read("found/race.txtpb");
-  EXPECT_THAT(small,
-              AllOf(HasSubstr("seed: "), HasSubstr("\"first\""), HasSubstr("\"second\""),
-                    Not(HasSubstr("bystander")), Not(HasSubstr("sleep_ms")), Not(HasSubstr("64"))));
+  EXPECT_THAT(small, AllOf(HasSubstr("seed: "), HasSubstr("主机"), HasSubstr("\"first\""),
+                           HasSubstr("\"second\""), Not(HasSubstr("bystander")),
+                           Not(HasSubstr("sleep_ms")), Not(HasSubstr("64"))));
   EXPECT_THAT(npurig({"run", scratch.path("found/race.txtpb")}).out,
               HasSubstr(R"("a", but got the output "b")"));
 }
@@ -91,10 +91,18 @@ TEST_F(Search, ASweepListsWhereAProgramLosesDataAndSparesWhatItReports) {
       search({"sweep", "--scenario", beside, "--most", "1", "--timeout", "100", "--jobs", "2"},
              {built("tests/programs/field_client"), "2", "careful"});
   EXPECT_EQ(outcome.status, 1) << outcome.err;
+  EXPECT_THAT(
+      outcome.out,
+      AllOf(HasSubstr("lost data when acltdtSendTensor fails"),
+            HasSubstr(R"(--fault 'actor: "program" call: "acltdtSendTensor" nth: 1 fail: )"),
+            Not(HasSubstr("acltdtQueryChannelSize")), Not(HasSubstr("aclrtSetDevice"))));
+}
+
+TEST_F(Search, ASweepSeesAFailedCopyThatIsIgnored) {
+  const Outcome outcome =
+      search({"sweep", "--timeout", "100", "--jobs", "2"}, {built("tests/programs/copier")});
   EXPECT_THAT(outcome.out,
-              AllOf(HasSubstr("lost data when acltdtSendTensor fails"),
-                    HasSubstr(R"(--fault 'call: "acltdtSendTensor" nth: 1 fail: )"),
-                    Not(HasSubstr("acltdtQueryChannelSize")), Not(HasSubstr("aclrtSetDevice"))));
+              AllOf(HasSubstr("lost data when aclrtMemcpy fails"), HasSubstr("in 1 place")));
 }
 
 TEST_F(Search, ASweepOfAScenarioShrinksItsHang) {

@@ -38,6 +38,21 @@ TEST_F(NpudumpWatchTest, WatchGatesOnHitsAndFirstNamesTheCause) {
   EXPECT_EQ(watch({"--when", "max_gt"}).status, 2);
 }
 
+TEST_F(NpudumpWatchTest, WhatConvertWritesIsReadLikeTheDumpItCameFrom) {
+  raw("in/Op.z.1.2.10", "z", 0, NAN);
+  raw("in/Op.a.2.2.20", "a", NAN, NAN);
+  raw("in/udf.30", "udf", NAN, NAN);
+  const auto npudump = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), test::built("bin/npudump"));
+    return test::Command(arguments).finish();
+  };
+  ASSERT_EQ(npudump({"convert", scratch_.path("in"), "--out", scratch_.path("out")}).status, 0);
+  EXPECT_EQ(json::parse(npudump({"watch", scratch_.path("out"), "--first", "--json"}).out)["op"],
+            "z");
+  EXPECT_THAT(npudump({"compare", scratch_.path("out"), scratch_.path("in")}).err,
+              HasSubstr("0 of 6 tensors"));
+}
+
 TEST_F(NpudumpWatchTest, ANameStaysTextInCsvAndInThePage) {
   raw("Op.a.1.1.10", "=1+\"</script><b>,", 1, NAN);
   const test::Outcome outcome = watch({"--csv", "--html", scratch_.path("page.html")});
