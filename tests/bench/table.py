@@ -150,7 +150,7 @@ def calls():
 
 if __name__ == "__main__":
     os.environ.setdefault("TMPDIR", "/dev/shm")
-    print("| Work | Through | Time | Memory | Peer | Its time | Ratio |\n|---|---|---|---|---|---|---|")
+    print("| Work | Through | Time | Memory | Peer | Its time | Ratio |\n" + "|---" * 7 + "|")
     for group in (beside_iceoryx, messages, calls, commands, statistics, files):
         if len(sys.argv) < 3 or sys.argv[2] in group.__name__:
             group()

@@ -1,4 +1,5 @@
 // Every condition on every type of number, against loops that take one number at a time.
+#include <filesystem>
 #include <gmock/gmock.h>
 
 #include <cfloat>
