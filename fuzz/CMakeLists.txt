@@ -9,7 +9,7 @@ function(npurig_add_fuzzer name)
   set(found ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
   file(MAKE_DIRECTORY ${found})
   add_test(NAME Fuzz.${name}
-           COMMAND ${name}_fuzzer -seed=1 -runs=${runs} ${found}
+           COMMAND ${name}_fuzzer -seed=1 -print_funcs=0 -runs=${runs} ${found}
                    ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
 endfunction()
 
@@ -33,7 +33,8 @@ npurig_add_fuzzer(symbols npurig_lab_tree)
 npurig_add_fuzzer(call_log npurig_replay)
 npurig_add_fuzzer(trace npurig_replay)
 
-# Each input of these gets a machine of its own.
+# Each input of these gets a machine of its own. Its end may kill all other children, such as the
+# symbolizer that -print_funcs would keep running.
 set(runs 100)
 npurig_add_fuzzer(abi_calls npurig_engine npurig_core)
 npurig_add_fuzzer(plan npurig_search)

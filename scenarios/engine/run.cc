@@ -115,8 +115,8 @@ class Run {
     if (options_.timeout != kNever) deadline_ = monotonic_now() + options_.timeout;
     NPURIG_ASSIGN(board_, Board::create(script_.scenario));
     for (const scenario::Variable& variable : script_.scenario.env()) {
-      setenv(variable.name().c_str(), variable.value().c_str(),
-             1);  // NOLINT(concurrency-mt-unsafe)
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
+      setenv(variable.name().c_str(), variable.value().c_str(), 1);
     }
     if (settings.lockstep) stay_on(setting_.core);
     NPURIG_ASSIGN(machine_,

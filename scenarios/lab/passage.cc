@@ -17,7 +17,7 @@ thread_local Function innermost = Function::kNone;
 
 template <class T>
 T argument(const Passage& passage, std::size_t position) {
-  return load<T>(passage.arguments[position]);
+  return value_at<T>(passage.arguments[position]);
 }
 
 device::TracedValues traced_values(const Passage& passage) {
@@ -40,9 +40,9 @@ device::TracedValues traced_values(const Passage& passage) {
 
 // As the trace has it.
 int code_of(const Passage& passage, const abi::FunctionInfo& function, bool was_injected) {
-  if (function.returns == abi::Returns::kCode) return load<int>(passage.result);
+  if (function.returns == abi::Returns::kCode) return value_at<int>(passage.result);
   const bool is_null =
-      function.returns == abi::Returns::kPointer && load<void*>(passage.result) == nullptr;
+      function.returns == abi::Returns::kPointer && value_at<void*>(passage.result) == nullptr;
   return is_null && (was_injected || function.reach >= abi::Reach::kForwards) ? -1 : 0;
 }
 
@@ -51,14 +51,14 @@ void invoke_and_note(const Passage& passage, void* address) {
     note_channel(argument<std::uint32_t>(passage, 0), argument<const char*>(passage, 1),
                  argument<std::size_t>(passage, 2), [&] {
                    passage.invoke(passage, address);
-                   return load<acltdtChannelHandle*>(passage.result);
+                   return value_at<acltdtChannelHandle*>(passage.result);
                  });
     return;
   }
   passage.invoke(passage, address);
   if (passage.function == Function::aclrtSetDevice)
     note_device(argument<std::uint32_t>(passage, 0));
-  if (passage.function == Function::acltdtDestroyChannel && load<int>(passage.result) == 0) {
+  if (passage.function == Function::acltdtDestroyChannel && value_at<int>(passage.result) == 0) {
     forget_channel(argument<const acltdtChannelHandle*>(passage, 0));
   }
 }
@@ -116,8 +116,7 @@ void npurig_lab_pass(const npurig::lab::Passage& passage) {
   bool done = false;
   try {
     trace(passage, address, done, real_errno);
-  } catch (
-      const npurig::device::RigGone&) {  // NOLINT(bugprone-empty-catch): the call goes on untraced.
+  } catch (const npurig::device::RigGone&) {  // NOLINT(bugprone-empty-catch): it goes untraced.
   }
   if (!done) {
     errno = real_errno;

@@ -292,8 +292,8 @@ void write_outputs_to_files(Draft& draft, Picker setting, Moves moves) {
            {"x.npy", "x"},
            {"{step}/{rank}_x", fmt::format("step{}/rank{}_x", step, rank)},
            {"{step}{step}", fmt::format("step{0}step{0}", step)}});
-      emit(name, kind == 3 ? tensor + ' ' + tensor : tensor);
-      for (unsigned item = 0; item < (kind == 3 ? 2U : 1U) && !(skips_step && step == 1); ++item) {
+      emit(name, kind == 3 ? fmt::format("{0} {0}", tensor) : tensor);
+      for (unsigned item = 0; item < (kind == 3 ? 2U : 1U) && (!skips_step || step != 1); ++item) {
         ++attempts;
         if (kind == 4) {
           draft.fault("host",

@@ -31,8 +31,7 @@ std::vector<Value> gather(std::size_t count, std::size_t threads, std::vector<st
   std::vector<Value> values;
   values.reserve(count);
   for (Result<Value>& result : results) {
-    if (result) values.push_back(*std::move(result));
-    if (!result) errors.push_back(result.error().message);
+    result ? values.push_back(std::move(*result)) : errors.push_back(result.error().message);
   }
   return values;
 }

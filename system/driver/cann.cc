@@ -21,9 +21,10 @@ Result<std::unique_ptr<Cann>> Cann::load(const std::string& root) {
       library_name = function.library;
       const std::string path = fmt::format("{}/lib64/{}", root, library_name);
       library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-      // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps this text for each thread.
-      if (library == nullptr && access(path.c_str(), F_OK) == 0)
+      if (library == nullptr && access(path.c_str(), F_OK) == 0) {
+        // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps this text for each thread.
         return fail("cannot load {}: {}", library_name, dlerror());
+      }
     }
     if (library == nullptr) continue;
     cann->addresses_[static_cast<std::size_t>(function.id)] =

@@ -58,8 +58,8 @@ class RigEnd : public End {
       return;
     }
     setenv(emulator::kSideVariable, "device", 1);  // NOLINT(concurrency-mt-unsafe)
-    setenv("ASCEND_HOSTPID", std::to_string(setting.first_pid).c_str(),
-           1);  // NOLINT(concurrency-mt-unsafe)
+    const std::string host = std::to_string(setting.first_pid);
+    setenv("ASCEND_HOSTPID", host.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
     require(cann_->halQueueInit(0) == 0, "halQueueInit");
     device::Txn txn(emulator::hooks::caller());
     txn.set(txn.process().plays_device, true);

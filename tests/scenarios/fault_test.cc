@@ -1,4 +1,6 @@
 // The scopes and triggers of fault rules, the field cases of clients, the bundle and the fixture.
+#include <filesystem>
+
 #include "tests/support/checks.h"
 #include "tests/support/command.h"
 

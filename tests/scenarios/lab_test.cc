@@ -1,5 +1,7 @@
 // `--target hardware`, `npurig record` and `npurig diff`. A copy of the stand-in libraries plays
 // the install, and an outer `npurig exec` the device behind it.
+#include <filesystem>
+
 #include "tests/support/checks.h"
 #include "tests/support/command.h"
 

@@ -1,6 +1,6 @@
 // Every condition on every type of number, against loops that take one number at a time.
-#include <filesystem>
 #include <gmock/gmock.h>
+#include <filesystem>
 
 #include <cfloat>
 #include <numeric>
