@@ -2,8 +2,8 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <span>
 
 #include "emulator/device/faults.h"

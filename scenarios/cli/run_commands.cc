@@ -1,10 +1,10 @@
 // npurig run, exec and check.
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <set>
 
 #include <charconv>
 #include <filesystem>
+#include <set>
 
 #include "scenarios/cli/console.h"
 #include "scenarios/cli/options.h"

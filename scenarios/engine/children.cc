@@ -5,13 +5,13 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <cstring>
-#include <deque>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
+#include <deque>
 #include <filesystem>
 
 #include "system/base/text.h"

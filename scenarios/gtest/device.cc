@@ -7,9 +7,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <cstring>
 
 #include <array>
+#include <cstring>
 #include <fstream>
 #include <sstream>
 #include <system_error>

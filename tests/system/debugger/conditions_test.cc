@@ -1,8 +1,8 @@
 // Every condition on every type of number, against loops that take one number at a time.
 #include <gmock/gmock.h>
-#include <filesystem>
 
 #include <cfloat>
+#include <filesystem>
 #include <numeric>
 #include <random>
 
