@@ -71,7 +71,8 @@ def pair(transport, work, size, count, copies=1):
 
 
 def beside_iceoryx():
-    with subprocess.Popen(["iox-roudi", "-l", "off"], stdout=subprocess.DEVNULL) as daemon:
+    with subprocess.Popen(["iox-roudi", "-l", "off"], stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL) as daemon:
         try:
             for mode in ("polling", "blocking"):
                 compare("Round trip, 64 B", "driver", pair("driver", "round-trip", 64, 100_000),
