@@ -4,7 +4,7 @@ project(consumer C CXX)
 
 if(NPURIG_REPOSITORY)
   include(FetchContent)
-  FetchContent_Declare(npurig GIT_REPOSITORY ${NPURIG_REPOSITORY} GIT_TAG main)
+  FetchContent_Declare(npurig GIT_REPOSITORY ${NPURIG_REPOSITORY} GIT_TAG ${NPURIG_COMMIT})
   FetchContent_MakeAvailable(npurig)
 else()
   find_package(npurig REQUIRED COMPONENTS system)
