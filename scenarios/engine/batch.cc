@@ -98,9 +98,7 @@ class Batch {
             .started = monotonic_now(),
             .seed = order.seed,
             .core = least_busy_core()};
-    const Use use = program.empty() ? Use::kRun : Use::kExec;
-    const auto script = order.text ? parse_script(path, *order.text, order.fault_rules, use)
-                                   : load_script(path, order.fault_rules, use);
+    const auto script = script_of(order, options_.run);
     if (!script) return refuse(job, Status::kInvalid, script.error());
     if (!path.empty()) job.heading.name = (*script)->name();
 
@@ -248,6 +246,12 @@ std::vector<int> usable_cores() {
     if (CPU_ISSET(core, &set)) cores.push_back(core);
   }
   return cores;
+}
+
+Result<std::unique_ptr<Script>> script_of(const Order& order, const RunOptions& options) {
+  const Use use = options.program.arguments.empty() ? Use::kRun : Use::kExec;
+  return order.text ? parse_script(order.path, *order.text, order.fault_rules, use)
+                    : load_script(order.path, order.fault_rules, use);
 }
 
 Result<> run_batch(const std::function<std::optional<Order>()>& next, const BatchOptions& options,

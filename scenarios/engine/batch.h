@@ -31,6 +31,9 @@ std::vector<int> usable_cores();
 
 constexpr std::string_view kInterrupted = "interrupted";
 
+// Parses and validates it, for a run with a program or without one.
+Result<std::unique_ptr<Script>> script_of(const Order& order, const RunOptions& options);
+
 // Makes the runs that `next` orders, until it gives none. `on_report` hears of them in that order.
 // A signal ends it early, with the error kInterrupted, whose code is the signal.
 Result<> run_batch(const std::function<std::optional<Order>()>& next, const BatchOptions& options,

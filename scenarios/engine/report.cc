@@ -59,6 +59,10 @@ void Report::add(Status level, std::string problem, Cause cause) {
   problems.push_back(std::move(problem));
 }
 
+bool has(const Report& report, Cause::Kind kind) {
+  return std::ranges::count(report.causes, kind, &Cause::kind) != 0;
+}
+
 std::string_view name_of(Status status) {
   constexpr std::array<std::string_view, 5> kNames{"passed", "failed", "invalid", "error",
                                                    "skipped"};

@@ -79,6 +79,9 @@ struct Report {
   void add(Status level, std::string problem, Cause cause = {});
 };
 
+// Whether any of its problems is of that kind.
+bool has(const Report& report, Cause::Kind kind);
+
 std::string_view name_of(Status status);
 
 // 125 before the program's own status, before 2 and 1. It is 1 if all were skipped.

@@ -13,10 +13,6 @@ using engine::Report;
 // Calls that overlapped may come in either order, so a few orders are tried.
 constexpr std::uint64_t kSeeds = 16;
 
-bool has(const Report& report, Cause::Kind kind) {
-  return std::ranges::count(report.causes, kind, &Cause::kind) != 0;
-}
-
 std::string departure_of(const Report& replay, const Report& run, const Outcome& outcome) {
   const auto is_expected = [&](Cause::Kind kind) {
     return kind == Cause::kExit ? outcome.exit_status != 0 && !outcome.has_hung

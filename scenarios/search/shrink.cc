@@ -190,11 +190,7 @@ class Shrinker {
 
 Result<Finding> shrink(const Order& order, const engine::BatchOptions& options,
                        const Progress& progress) {
-  const engine::Use use =
-      options.run.program.arguments.empty() ? engine::Use::kRun : engine::Use::kExec;
-  NPURIG_ASSIGN(const auto script,
-                order.text ? parse_script(order.path, *order.text, order.fault_rules, use)
-                           : load_script(order.path, order.fault_rules, use));
+  NPURIG_ASSIGN(const auto script, script_of(order, options.run));
   Scenario scenario = script->scenario;
   scenario.clear_fault();
   for (const engine::FaultSpec& fault : script->faults) *scenario.add_fault() = fault.rule;

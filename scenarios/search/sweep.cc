@@ -53,10 +53,6 @@ std::vector<Injection> plan(const Sweep& sweep, std::string_view scope,
   return injections;
 }
 
-bool has(const Report& report, Cause::Kind kind) {
-  return std::ranges::count(report.causes, kind, &Cause::kind) != 0;
-}
-
 std::optional<WeakPoint> judge(const Report& report, const Report& baseline,
                                const Injection& injection, bool is_strict) {
   const auto point = [&](Harm harm, std::string problem) {
