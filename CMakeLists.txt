@@ -66,7 +66,7 @@ target_link_libraries(npurig_precompiled PRIVATE fmt::fmt tl::expected Threads::
 target_precompile_headers(npurig_precompiled PRIVATE
   <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>
   <optional> <span> <string> <thread> <vector> <fmt/core.h> <tl/expected.hpp>)
-foreach(library base tensor format driver tdt dump profiling device aicpu core calls lab_tree)
+foreach(library base tensor format driver tdt dump profiling device aicpu daemon core calls lab_tree)
   target_precompile_headers(npurig_${library} REUSE_FROM npurig_precompiled)
 endforeach()
 

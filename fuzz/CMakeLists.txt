@@ -7,9 +7,10 @@ function(npurig_add_fuzzer name)
   # Those that start a machine find npurigd beside themselves.
   set_target_properties(${name}_fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${NPURIG_BIN_DIR})
   set(found ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
-  file(MAKE_DIRECTORY ${found})
+  # What an earlier run found would change this one.
   add_test(NAME Fuzz.${name}
-           COMMAND ${name}_fuzzer -seed=1 -print_funcs=0 -runs=${runs} ${found}
+           COMMAND sh -c [[rm -rf "$0" && mkdir -p "$0" && exec "$@"]] ${found}
+                   $<TARGET_FILE:${name}_fuzzer> -seed=1 -print_funcs=0 -runs=${runs} ${found}
                    ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
 endfunction()
 

@@ -1,4 +1,4 @@
-// Any log is refused or becomes a scenario that has at least its calls.
+// Any log is refused or becomes a scenario, which has an actor if the log has a whole call.
 #include <cstdlib>
 
 #include "scenarios/replay/recording.h"

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "system/debugger/history.h"
 #include "system/debugger/names.h"
 #include "system/debugger/watchpoint.h"
 

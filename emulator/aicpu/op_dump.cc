@@ -8,6 +8,7 @@
 #include "emulator/device/findings.h"
 #include "system/base/text.h"
 #include "system/format/dump_file.h"
+#include "system/format/dump_folder.h"
 #include "system/format/dump_overflow.h"
 
 namespace npurig::aicpu {
@@ -16,12 +17,6 @@ namespace {
 using device::DumpConfig;
 using device_script::Model;
 using device_script::Op;
-
-std::string file_name_part(std::string text) {
-  std::ranges::replace_if(
-      text, [](char c) { return c == '/' || c == '\\' || c == '.' || c == ' '; }, '_');
-  return text;
-}
 
 bool selects(const DumpConfig::Selection& selection, const Model& model, int index) {
   if (!selection.model.empty() && selection.model != model.name()) return false;
@@ -124,7 +119,7 @@ Result<> OpDump::send_files(const Model& model, int index, std::uint64_t step) {
   const auto time_us = static_cast<std::uint64_t>(place_.caller.rig.time_since_1970().count());
   const std::string folder =
       fmt::format("{}/{}/{}/{}/{}/{}/", config_.path, setting_.time_stamp, place_.device,
-                  file_name_part(model.name()), model.id(), step);
+                  dump::flatten(model.name()), model.id(), step);
   const std::string ending = fmt::format("{}.{}.{}", index, place_.stream_id, time_us);
   if (config_.overflow_only) {
     const Bytes payload = dump::encode_overflow({.model_id = model.id(),
@@ -143,8 +138,8 @@ Result<> OpDump::send_files(const Model& model, int index, std::uint64_t step) {
                           [](const DumpedTensor& each) { return each.tensor->data().empty(); }))
     return {};
 
-  const std::string path = fmt::format("{}{}.{}.{}", folder, file_name_part(op.type()),
-                                       file_name_part(op.name()), ending);
+  const std::string path =
+      fmt::format("{}{}.{}.{}", folder, dump::flatten(op.type()), dump::flatten(op.name()), ending);
   if (config_.statistics) {
     const std::string table = statistics_table(tensors, config_.chosen_statistics);
     return place_.workshop.deliver(

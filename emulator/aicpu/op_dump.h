@@ -6,8 +6,9 @@
 #include "emulator/device/dump_link.h"
 
 namespace npurig::device_script {
+class Model;
 class Op;
-}
+}  // namespace npurig::device_script
 
 namespace npurig::aicpu {
 

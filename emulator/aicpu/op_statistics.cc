@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "emulator/aicpu/script_tensors.h"
 #include "system/tensor/elements.h"
 #include "system/tensor/format.h"
@@ -29,9 +31,7 @@ std::string type_name(DataType type) {
 }
 
 std::string shape_text(std::span<const std::int64_t> shape) {
-  std::string text;
-  for (const std::int64_t size : shape) text += fmt::format("{}{}", text.empty() ? "" : "x", size);
-  return text.empty() ? "-" : text;
+  return shape.empty() ? "-" : fmt::to_string(fmt::join(shape, "x"));
 }
 
 bool is_less(DataType type, const std::byte* a, const std::byte* b) {

@@ -74,7 +74,8 @@ void Clients::admit(const Descriptor& connection) {
         txn, {.name = hello->name.view(), .pid = pid, .role = hello->role, .side = hello->side});
     if (index == 0)
       return report(txn, device::Severity::kError, "limit", "there are too many processes");
-    clients_.push_back({std::move(process), pid, txn.state().processes.ref(index)});
+    clients_.push_back(
+        {std::move(process), pid, txn.state().processes.ref(index), hello->is_guest});
   }
   (void)send_welcome(connection, segments_, index);
 }
@@ -89,10 +90,10 @@ void Clients::reap(const Client& client) {
 
 void Clients::end_all() {
   {
-    // One that has left the machine may live on.
+    // A guest lives on, and so may one that has left the machine.
     const device::Txn txn(caller_);
     std::erase_if(clients_, [&](const Client& client) {
-      return !txn.state().processes.holds(client.record);
+      return client.is_guest || !txn.state().processes.holds(client.record);
     });
   }
   for (const Client& client : clients_) signal_process(client.process, SIGKILL);

@@ -14,7 +14,7 @@ class Clients {
   // Returns when `stop` becomes readable.
   Result<> serve_until(const Descriptor& stop);
 
-  // Kills and reaps the clients that are left.
+  // Kills and reaps the clients that are left, but for guests.
   void end_all();
 
  private:
@@ -22,6 +22,7 @@ class Clients {
     Descriptor process;  // A pidfd.
     std::int32_t pid;
     device::Ref record;
+    bool is_guest;
   };
 
   void admit(const Descriptor& connection);

@@ -130,9 +130,9 @@ void Call::end(int result) {
   }
 }
 
-void trace_step(Caller& caller, int line) {
+void trace_step(Caller& caller, int index, int line) {
   // The line is left out of the digest, which a comment in a scenario must not change.
-  append(caller, {.flags = TraceRecord::kReturned}).values[0] = line;
+  append(caller, {.flags = TraceRecord::kReturned}).values = {line, index};
 }
 
 TraceRecord& trace_point(Caller& caller, Point point, std::array<std::int64_t, 3> values) {

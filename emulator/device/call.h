@@ -55,6 +55,11 @@ inline bool has_rule(const State& state, abi::Function function) {
   return state.has_fault_rule[site_of(function)].load(std::memory_order_relaxed);
 }
 
+// For the trace. Null is an ordinary answer of a local call, and a failure of any other.
+constexpr int code_of_null(abi::Reach reach, bool was_injected) {
+  return was_injected || reach >= abi::Reach::kForwards ? -1 : 0;
+}
+
 // One call, from construction to destruction.
 class Call {
  public:
@@ -108,8 +113,7 @@ auto make_call(Caller& caller, abi::Function function, abi::Reach reach, const T
     if constexpr (abi::kReturns<Returned> == abi::Returns::kCode) {
       call.finish(result);
     } else if constexpr (abi::kReturns<Returned> == abi::Returns::kPointer) {
-      // Null is an ordinary answer of a local call, and a failure of any other.
-      call.finish(result == nullptr && (injected != 0 || reach >= abi::Reach::kForwards) ? -1 : 0);
+      call.finish(result == nullptr ? code_of_null(reach, injected != 0) : 0);
     } else {
       call.finish(0);
     }
@@ -117,8 +121,8 @@ auto make_call(Caller& caller, abi::Function function, abi::Reach reach, const T
   }
 }
 
-// Notes in the trace that the caller begins the scenario step on `line`.
-void trace_step(Caller& caller, int line);
+// Notes in the trace that the caller begins its step `index`, which is on `line`.
+void trace_step(Caller& caller, int index, int line);
 
 // Notes that the caller passes a point. The record stays its own for a few thousand more.
 TraceRecord& trace_point(Caller& caller, Point point, std::array<std::int64_t, 3> values = {});

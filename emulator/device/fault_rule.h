@@ -132,7 +132,8 @@ struct FaultRule {
   FixedText<255> new_name;
 
   std::atomic<std::uint64_t> occasions;
-  std::atomic<std::uint64_t> firings;
+  mutable std::atomic<std::uint64_t>
+      firings;  // One that turns out to change nothing is taken back.
 };
 
 }  // namespace npurig::device

@@ -41,7 +41,8 @@ bool is_lucky(const State& state, const FaultRule& rule, std::uint64_t count) {
   return static_cast<double>(random >> 11) * 0x1p-53 < rule.chance;
 }
 
-void lose_queue(Txn& txn, Index queue) {
+void lose_queue(Txn& txn, Index queue, const FaultRule& rule) {
+  if (queue == 0) --rule.firings;
   if (queue == 0 || !txn.state().queues[queue].in_use()) return;
   txn.set(txn.state().queues[queue].fed_by_scenario, false);
   remove_queue(txn, queue, txn.caller().process);
@@ -80,6 +81,8 @@ std::size_t Faults::corrupt(std::span<std::byte> data) const {
   for (const FaultRule* rule : rules_) {
     if ((rule->effects & kCorrupt) == 0) continue;
     const std::span target = data.subspan(std::min<std::uint64_t>(rule->patch_offset, data.size()));
+    if ((target.empty() || rule->patch.view().empty()) && rule->kept_bytes >= data.size())
+      --rule->firings;
     copy_bytes(bytes_of(rule->patch.view().substr(0, target.size())), target.data());
     data = data.first(std::min<std::uint64_t>(rule->kept_bytes, data.size()));
   }
@@ -108,6 +111,7 @@ void Faults::carry_out(Txn& txn, const Scope& scope, TraceRecord& record) const 
     stall += rule->stall;
     if ((rule->effects & (kStall | kHold)) != 0) record.flags |= TraceRecord::kStalled;
     if ((rule->effects & ~kPauses) != 0) record.flags |= TraceRecord::kInjected;
+    record.rule = static_cast<std::uint16_t>(rule - state.fault_rules.data() + 1);
     if (rule->mark != 0) set_mark(txn, rule->mark);
   }
   const Nanos end = txn.rig().now() + stall;
@@ -118,7 +122,7 @@ void Faults::carry_out(Txn& txn, const Scope& scope, TraceRecord& record) const 
       wait(txn, state.topology, kNever, {"the mark that ends an injected hold"});
     }
   }
-  if (with(kLoseQueue) != nullptr) lose_queue(txn, scope.queue);
+  if (const FaultRule* rule = with(kLoseQueue)) lose_queue(txn, scope.queue, *rule);
   if (with(kLoseDevice) != nullptr) lose_device(txn, scope.device.value_or(0) % kMaxDevices);
   if (const FaultRule* rule = with(kSignal)) {
     expect_death(txn, txn.caller().process);

@@ -19,8 +19,8 @@ void report(Txn& txn, Severity severity, std::string_view kind, Origin origin,
     ++same->repeats;
     return;
   }
-  // Half of the room is kept for errors, so that a flood of warnings cannot hide one.
-  if (known.size() >= (severity == Severity::kError ? kMaxFindings : kMaxFindings / 2)) {
+  // A quarter of the room is kept for leaks and one for errors, so that a flood cannot hide worse.
+  if (known.size() >= kMaxFindings / 4 * (2 + static_cast<std::size_t>(severity))) {
     ++state.findings_dropped;
     return;
   }

@@ -14,6 +14,7 @@ constexpr const char* kSocketVariable = "NPURIG_SOCKET";
 
 struct Hello {
   bool observes = false;  // It only looks, so it becomes no process of the machine.
+  bool is_guest = false;  // The run did not start it, and so does not end it.
   Role role = Role::kProgram;
   Side side = Side::kHost;
   FixedText<kMaxNameBytes> name{};

@@ -42,12 +42,14 @@ struct TraceRecord {
   std::array<std::int64_t, kValues> values;  // The first integer arguments.
   std::int32_t result;
   std::uint32_t call;
-  // With neither of these two, it marks the start of a scenario step, and values[0] is its line.
+  // With neither of these two, it marks the start of a scenario step: values are its line and
+  // index.
   abi::Function function;
   Point point;
   std::uint8_t value_positions;  // A bit for each parameter whose value is in `values`.
   std::uint8_t depth;
   std::uint8_t flags;
+  std::uint16_t rule;  // The last fault rule that fired in it, counted from 1, or 0.
   // The last queue and the last budget that it changed, if any, and how it left them.
   Index queue;
   std::uint32_t queue_entries;

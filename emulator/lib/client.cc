@@ -11,6 +11,7 @@
 #include "emulator/device/queues.h"
 #include "emulator/device/tasks.h"
 #include "emulator/lib/hooks.h"
+#include "system/base/process.h"
 
 namespace npurig::emulator {
 namespace {
@@ -75,11 +76,6 @@ void forget_parent() {
       []() -> device::Caller* { return is_current(this_client) ? this_client : nullptr; });
 }
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we never write it.
-  return value == nullptr ? "" : value;
-}
-
 Result<> start_session(const std::string& socket, const device::Hello& hello) {
   NPURIG_ASSIGN(const device::Welcome welcome, greet(socket, hello));
   if (globals.rig == nullptr) {
@@ -105,7 +101,8 @@ Result<> start_program_session() {
   const std::string socket = environment(device::kSocketVariable);
   if (socket.empty()) return fail("there is no emulator; start this program with `npurig exec --`");
   const bool on_device = environment(kSideVariable) == "device";
-  device::Hello hello{.side = on_device ? device::Side::kDevice : device::Side::kHost};
+  device::Hello hello{.is_guest = environment(kGuestVariable) == "1",
+                      .side = on_device ? device::Side::kDevice : device::Side::kHost};
   hello.name.assign(program_invocation_short_name);
   return start_session(socket, hello);
 }

@@ -11,6 +11,8 @@ namespace npurig::emulator {
 // The environment variable that makes a program a device process, if its value is "device".
 constexpr const char* kSideVariable = "NPURIG_SIDE";
 
+// If this one is "1", the process is a guest: see device::Hello.
+constexpr const char* kGuestVariable = "NPURIG_GUEST";
 // The actor name under which fault rules know a user's processes.
 constexpr std::string_view kProgramActor = "program";
 

@@ -133,15 +133,8 @@ void Recorder::add_op(device::Caller& caller, const device::OpRun& run) {
                              .kernel_name = name});
   add_detail(
       prof::NodeInfo{.op_name = name, .core_type = core, .op_type = hash(run.type), .blocks = 1});
-  for (std::span rest(run.tensors); !rest.empty();) {
-    prof::TensorInfo record{.op_name = name};
-    record.count = static_cast<std::uint32_t>(std::min(rest.size(), record.tensors.size()));
-    record.length -=
-        static_cast<std::uint32_t>((record.tensors.size() - record.count) * sizeof rest[0]);
-    std::ranges::copy(rest.first(record.count), record.tensors.begin());
-    rest = rest.subspan(record.count);
+  for (const prof::TensorInfo& record : prof::pack_tensors(run.tensors, {.op_name = name}))
     add_detail(record);
-  }
   add_from_device(caller, op.device, run.name,
                   prof::TaskLog{.kind = 0,
                                 .stream = op.stream,

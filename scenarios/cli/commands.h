@@ -34,6 +34,7 @@ struct Arguments {
   std::string side = "host";
   double time_scale = 1;
   bool strict = false;
+  bool guests = false;  // Set by the fixture alone.
 
   // explore
   std::optional<std::uint64_t> runs;

@@ -66,7 +66,7 @@ int complain(int status, const Error& error) {
 
 int give_up(int status, const Error& error) {
   complain(status, error);
-  if (!error.message.starts_with(engine::kInterrupted)) return status;
+  if (!engine::is_interruption(error)) return status;
   sigset_t set;
   sigemptyset(&set);
   sigaddset(&set, error.code);

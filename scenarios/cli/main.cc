@@ -2,20 +2,18 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
 
 #include "scenarios/cli/console.h"
+#include "system/base/text.h"
 
 namespace npurig::cli {
 namespace {
 
 // CLI11 would read 010 as 8, and wrap -1.
 std::string check_decimal(std::string& text) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size())
-    return text + " is not a whole number from 0 up";
-  text = std::to_string(value);
+  const std::optional value = number_in<std::uint64_t>(text);
+  if (!value) return text + " is not a whole number from 0 up";
+  text = std::to_string(*value);
   return "";
 }
 
@@ -137,6 +135,7 @@ class Command {
                    "Make the device's time-outs N times shorter")
         ->type_name("N")
         ->check(number_from(0.001, 1e9, "0.001 up"));
+    own.add_flag("--guests", arguments_.guests)->group("");
     own.add_flag("--strict", arguments_.strict,
                  "Fail on a program's leaks, which are otherwise warnings");
     return *this;

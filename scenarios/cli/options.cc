@@ -1,6 +1,7 @@
 #include "scenarios/cli/options.h"
 
 #include "scenarios/engine/lab_target.h"
+#include "system/base/parallel.h"
 
 namespace npurig::cli {
 namespace {
@@ -24,11 +25,12 @@ engine::BatchOptions batch_options(const Arguments& arguments) {
                           .side = arguments.side == "device" ? device::Side::kDevice
                                                              : device::Side::kHost,
                           .output = arguments.json ? Output::kToStandardError : Output::kShared,
-                          .logs_payloads = arguments.payloads},
+                          .logs_payloads = arguments.payloads,
+                          .has_guests = arguments.guests},
               .time_scale = arguments.time_scale,
               .strict = arguments.strict},
       .jobs = arguments.jobs.value_or(
-          may_interfere ? 1 : static_cast<unsigned>(engine::usable_cores().size()))};
+          may_interfere ? 1 : static_cast<unsigned>(usable_cores().size()))};
 }
 
 Result<std::unique_ptr<lab::Install>> open_target(const Arguments& arguments,

@@ -3,6 +3,7 @@
 
 #include "scenarios/cli/console.h"
 #include "scenarios/cli/options.h"
+#include "scenarios/engine/scenario_files.h"
 #include "scenarios/replay/record.h"
 #include "scenarios/replay/trace_diff.h"
 #include "system/base/text.h"

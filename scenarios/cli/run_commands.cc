@@ -2,13 +2,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <charconv>
 #include <filesystem>
 #include <set>
 
 #include "scenarios/cli/console.h"
 #include "scenarios/cli/options.h"
 #include "scenarios/engine/hardware.h"
+#include "scenarios/engine/scenario_files.h"
 #include "scenarios/engine/validate.h"
 #include "system/base/text.h"
 
@@ -20,12 +20,10 @@ using engine::Report;
 Result<std::vector<std::string>> select_shard(const std::vector<std::string>& files,
                                               std::string_view shard) {
   if (shard.empty()) return files;
-  std::size_t number = 0;
-  std::size_t count = 0;
-  const char* end = shard.data() + shard.size();
-  const char* slash = std::from_chars(std::to_address(shard.begin()), end, number).ptr;
-  if (slash == end || *slash != '/' || std::from_chars(slash + 1, end, count).ptr != end ||
-      number == 0 || number > count) {
+  const std::vector parts = split(shard, '/');
+  const std::size_t number = number_in<std::size_t>(parts.front()).value_or(0);
+  const std::size_t count = number_in<std::size_t>(parts.back()).value_or(0);
+  if (parts.size() != 2 || number == 0 || number > count) {
     return fail("--shard takes I/N with I from 1 to N, such as 2/4, not {}", quote(shard));
   }
   std::vector<std::string> selected;
@@ -112,7 +110,8 @@ int run_and_report(const Arguments& arguments, const Result<std::vector<std::str
 }
 
 std::string remark_on(const engine::Script& script, const Arguments& arguments) {
-  const bool needs_program = engine::needs_program(script.scenario);
+  const bool needs_program =
+      engine::is_about_program(script.scenario) || !script.scenario.program_stream().empty();
   const bool checks_something = engine::checks_something(script.scenario);
   if (arguments.target != kEmulator) {
     if (const auto reason = why_not_on_hardware(script, needs_program || !checks_something))
@@ -125,9 +124,9 @@ std::string remark_on(const engine::Script& script, const Arguments& arguments) 
 }  // namespace
 
 int run_scenarios(const Arguments& arguments) {
-  const auto files = engine::find_scenarios(arguments.paths).and_then([&](const auto& all) {
-    return select_shard(all, arguments.shard);
-  });
+  const auto files =
+      engine::find_scenarios(arguments.paths, arguments.output_folder)
+          .and_then([&](const auto& all) { return select_shard(all, arguments.shard); });
   return run_and_report(arguments, files);
 }
 

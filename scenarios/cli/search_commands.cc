@@ -6,6 +6,7 @@
 #include "proto/abi/results.h"
 #include "scenarios/cli/console.h"
 #include "scenarios/cli/options.h"
+#include "scenarios/engine/scenario_files.h"
 #include "scenarios/search/explore.h"
 #include "scenarios/search/shrink.h"
 #include "scenarios/search/sweep.h"
@@ -72,7 +73,11 @@ class Search {
       groups[{point.harm, point.function}].push_back(&point);
     for (const auto& [key, points] : groups) NPURIG_TRY(present(points));
     line_.clear();
-    if (!arguments_.json) {
+    if (arguments_.json) {
+      print(fmt::format(R"({{"runs":{},"harmful":{},"unreached":{},"left_out":{}}})"
+                        "\n",
+                        swept.runs, swept.points.size(), swept.unreached, swept.left_out));
+    } else {
       print(fmt::format("{}: {} did harm, in {}\n", count_of(swept.runs, "run"),
                         swept.points.size(), count_of(groups.size(), "place")));
       if (swept.unreached != 0)
@@ -133,8 +138,7 @@ class Search {
       order.fault_rules.push_back(first.rule);
       // Data that went missing unnoticed fails no check, and so cannot be shrunk.
       const Result<Finding> finding = search::shrink(order, options_, progress_);
-      if (!finding && finding.error().message.starts_with(engine::kInterrupted))
-        return Failure(finding.error());
+      if (!finding && engine::is_interruption(finding.error())) return Failure(finding.error());
       if (finding) {
         NPURIG_ASSIGN(const engine::Report report,
                       replay(*finding, fmt::format("{}_{}", stem(""), first.function)));
@@ -208,7 +212,8 @@ int explore_scenarios(const Arguments& arguments) {
 }
 
 int sweep_subject(const Arguments& arguments) {
-  if (arguments.paths.empty() == arguments.program.empty())
+  if (arguments.paths.empty() == arguments.program.empty() ||
+      (!arguments.paths.empty() && !engine::is_scenario_name(arguments.paths[0])))
     return complain(kBadUsage, {"sweep takes a scenario file, or else -- and a program"});
   Search search(arguments);
   return search.end(search.sweep());

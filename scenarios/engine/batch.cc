@@ -14,7 +14,9 @@
 
 #include "scenarios/engine/children.h"
 #include "scenarios/engine/hardware.h"
+#include "scenarios/engine/scenario_text.h"
 #include "system/base/futex.h"
+#include "system/base/parallel.h"
 #include "system/base/process.h"
 #include "system/base/text.h"
 
@@ -24,6 +26,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kMemoryFolder = "/dev/shm";
+constexpr std::string_view kInterrupted = "interrupted";
 
 // Only the name: the runner makes the folder, once it is sure to remove it too.
 Result<std::string> temporary_path(bool prefers_memory) {
@@ -47,6 +50,29 @@ Result<std::string> new_output_folder(const std::string& parent, const std::stri
     if (mkdir(path.c_str(), 0777) == 0) return path;
     if (errno != EEXIST) return fail_errno(fmt::format("cannot create {}", printable(path)));
   }
+}
+
+std::optional<std::string> reason_to_skip(const Script& script, const RunOptions& options) {
+  if (options.lab == nullptr) return std::nullopt;
+  if (const std::uint32_t needed = script.scenario.device().count();
+      needed > options.lab->device_count) {
+    return fmt::format("it needs {} devices, and has {}", needed, options.lab->device_count);
+  }
+  if (auto reason = why_not_on_devices(script, environment("ASCEND_RT_VISIBLE_DEVICES")))
+    return reason;
+  return why_not_on_hardware(script, !options.program.arguments.empty());
+}
+
+// A probe that could not even open its device says nothing about its assumption.
+bool shows_departure(const Script& script, const Report& report) {
+  if (report.status != Status::kFailed || !script.scenario.has_probes()) return false;
+  const Cause& cause = report.causes[0];
+  if (cause.actor.empty()) return cause.kind != Cause::kHang && cause.kind != Cause::kOther;
+  const auto& steps = script.scenario.actor(script.actor_named(cause.actor)).step();
+  if (cause.index >= steps.size()) return true;
+  const std::string& function = steps[cause.index].call().function();
+  return std::ranges::count(script.scenario.probes().function(), function) != 0 ||
+         (function != "aclInit" && !function.ends_with("SetDevice"));
 }
 
 class Batch {
@@ -138,7 +164,7 @@ class Batch {
       report = run_script(script, *folder,
                           {installation_, cann_.get(), options_.run, job.seed, job.core});
     if (!folder) report.add(Status::kBroken, folder.error().message);
-    if (report.status == Status::kFailed && script.scenario.has_probes()) {
+    if (shows_departure(script, report)) {
       const scenario::Assumption& assumption = script.scenario.probes();
       report.departure = assumption.has_otherwise() ? to_line(assumption.otherwise()) : "-";
     }
@@ -238,14 +264,8 @@ class Batch {
 
 }  // namespace
 
-std::vector<int> usable_cores() {
-  cpu_set_t set;
-  if (sched_getaffinity(0, sizeof set, &set) != 0) return {sched_getcpu()};
-  std::vector<int> cores;
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (CPU_ISSET(core, &set)) cores.push_back(core);
-  }
-  return cores;
+bool is_interruption(const Error& error) {
+  return error.code != 0 && error.message.starts_with(kInterrupted);
 }
 
 Result<std::unique_ptr<Script>> script_of(const Order& order, const RunOptions& options) {
@@ -265,15 +285,6 @@ Result<std::vector<Report>> run_all(std::span<const Order> orders, const BatchOp
   NPURIG_TRY(run_batch([&] { return next == orders.end() ? std::nullopt : std::optional(*next++); },
                        options, [&](Report& report) { reports.push_back(std::move(report)); }));
   return reports;
-}
-
-std::optional<std::string> reason_to_skip(const Script& script, const RunOptions& options) {
-  if (options.lab == nullptr) return std::nullopt;
-  if (const std::uint32_t needed = script.scenario.device().count();
-      needed > options.lab->device_count) {
-    return fmt::format("it needs {} devices, and has {}", needed, options.lab->device_count);
-  }
-  return why_not_on_hardware(script, !options.program.arguments.empty());
 }
 
 }  // namespace npurig::engine

@@ -26,23 +26,17 @@ struct BatchOptions {
   bool has_small_files = false;  // Then the temporary ones are kept in memory, if that can be done.
 };
 
-// Never empty.
-std::vector<int> usable_cores();
-
-constexpr std::string_view kInterrupted = "interrupted";
+bool is_interruption(const Error& error);
 
 // Parses and validates it, for a run with a program or without one.
 Result<std::unique_ptr<Script>> script_of(const Order& order, const RunOptions& options);
 
 // Makes the runs that `next` orders, until it gives none. `on_report` hears of them in that order.
-// A signal ends it early, with the error kInterrupted, whose code is the signal.
+// A signal ends it early, with an error that is_interruption, whose code is the signal.
 Result<> run_batch(const std::function<std::optional<Order>()>& next, const BatchOptions& options,
                    const std::function<void(Report&)>& on_report);
 
 // The same for a list.
 Result<std::vector<Report>> run_all(std::span<const Order> orders, const BatchOptions& options);
-
-// Why the script is not run on the target of `options`, if it is not.
-std::optional<std::string> reason_to_skip(const Script& script, const RunOptions& options);
 
 }  // namespace npurig::engine

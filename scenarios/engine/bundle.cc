@@ -3,7 +3,9 @@
 #include <set>
 
 #include "scenarios/engine/diagnosis.h"
+#include "scenarios/engine/scenario_text.h"
 #include "scenarios/engine/timeline.h"
+#include "system/base/text.h"
 
 namespace npurig::engine {
 namespace {
@@ -39,10 +41,15 @@ Result<> copy_inputs(const Script& script, const Folder& folder) {
     if (tensor != nullptr && tensor->has_npy()) paths.insert(tensor->npy());
   });
   for (const std::string& path : paths) {
-    if (folder.contains(path)) continue;
     NPURIG_ASSIGN(const Folder source, Folder::open(script.folder));
     NPURIG_ASSIGN(const Bytes content, source.read(path, UINT64_MAX));
-    NPURIG_TRY(write_text(folder, path, text_of(content.view())));
+    if (!folder.contains(path)) {
+      NPURIG_TRY(write_text(folder, path, text_of(content.view())));
+    } else if (const Result<Bytes> there = folder.read(path, content.size());
+               !there || text_of(there->view()) != text_of(content.view())) {
+      return fail("{}/{} exists, and is not the input of that name", printable(folder.path()),
+                  printable(path));
+    }
   }
   return {};
 }

@@ -17,7 +17,7 @@ Result<> write_bundle(const Folder& folder, const device::Rig& rig, const Script
                       const Report& report);
 Result<> add_report_to_bundle(const Report& report);
 
-// The .npy files that the script reads. A file that is there already stays.
+// The .npy files that the script reads. Fails if another file has the name of one.
 Result<> copy_inputs(const Script& script, const Folder& folder);
 
 // Replaces a file of that name.

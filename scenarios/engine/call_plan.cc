@@ -1,7 +1,6 @@
 #include "scenarios/engine/call_plan.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "scenarios/engine/field_checks.h"
@@ -69,6 +68,13 @@ Result<> check_argument(const Argument& spec, const PlannedArgument& target,
     return place.fail("null and wild can only be true");
   if (spec.has_null() && given.size() > 2)
     return place.fail("null leaves nothing to bind or expect");
+  if (spec.bind().ends_with(pid_name("")))
+    return place.at("bind").fail("a name that ends in {} is that of an actor's process",
+                                 pid_name(""));
+  if (target.role == Role::kBuffer && spec.has_expect_text() &&
+      (spec.expect_text().empty() || spec.has_use()))
+    return place.at("expect_text")
+        .fail("expect_text needs some text, and a buffer that the step supplies");
   if (target.role == Role::kText && target.field != nullptr &&
       spec.text().size() > target.field->capacity) {
     return place.at("text").fail("{} holds {} bytes", quote(spec.name()), target.field->capacity);
@@ -124,6 +130,9 @@ Result<> check_call(const scenario::Call& call, const std::set<std::string>& bou
     }
     if (!seen.insert(spec.name()).second)
       return at.at("name").fail("{} is given twice", quote(spec.name()));
+    if (call.inject() &&
+        (!spec.bind().empty() || spec.expected_case() != Argument::EXPECTED_NOT_SET))
+      return at.fail("an injected call is not made, so it leaves nothing to bind or expect");
     if (spec.has_use() && !bound.contains(parse_use(spec.use()).name)) {
       return at.at("use").fail("no call binds {}{}", quote(spec.use()),
                                suggest(spec.use(), names_in(bound)));
@@ -136,10 +145,8 @@ Result<> check_call(const scenario::Call& call, const std::set<std::string>& bou
 BoundValue parse_use(const std::string& text) {
   const std::size_t plus = text.rfind('+');
   if (plus == std::string::npos) return {text};
-  BoundValue value{text.substr(0, plus)};
-  const auto [end, error] =
-      std::from_chars(&text[plus + 1], text.data() + text.size(), value.offset);
-  return error == std::errc() && end == text.data() + text.size() ? value : BoundValue{text};
+  const std::optional offset = number_in<std::uint64_t>(std::string_view(text).substr(plus + 1));
+  return offset ? BoundValue{text.substr(0, plus), *offset} : BoundValue{text};
 }
 
 CallPlan plan_call(const scenario::Call& call) {

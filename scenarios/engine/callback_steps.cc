@@ -65,6 +65,8 @@ Result<> CallbackSteps::finish() {
     active[listener.step.kind()] = nullptr;
     const std::scoped_lock lock(listener.mutex);
     if (!listener.outcome) return fail_in("in its callback", listener.outcome.error());
+    if (!listener.calls.empty() && listener.heard.empty())
+      return fail("its callback was never called, so its calls were not made");
     const auto& expected = listener.step.hears();
     const auto [wanted, got] = std::ranges::mismatch(expected, listener.heard);
     if (expected.empty() || (wanted == expected.end() && got == listener.heard.end())) continue;

@@ -64,43 +64,10 @@ Result<> check_text(const scenario::Text& expected, std::string_view actual) {
   return {};
 }
 
-std::string describe(const device::Finding& finding) {
-  return fmt::format(
-      "{}: {}{}", finding.kind.view(), finding.text.view(),
-      finding.repeats == 0 ? "" : fmt::format(" (and {} more like it)", finding.repeats));
-}
-
-bool mentions(const device::Finding& finding, std::string_view text) {
-  return fmt::format("{}: {}", finding.kind.view(), finding.text.view()).find(text) !=
-         std::string::npos;
-}
-
-bool has_scope(const device::FaultRule& rule) {
-  return rule.devices != 0 || !rule.channel.view().empty() || !rule.about.view().empty() ||
-         rule.after != 0 || rule.until != 0 || rule.not_before != device::Nanos{};
-}
-
-class Judge {
+class Checker {
  public:
-  Judge(const Evidence& evidence, Report& report)
-      : evidence_(evidence), script_(evidence.script), state_(evidence.state), report_(report) {}
-
-  void judge_all() {
-    if (evidence_.program != nullptr) judge_exit_status();
-    judge_findings();
-    if (!evidence_.ran_to_the_end) return;
-    for (int i = 0; i < script_.scenario.expect_size(); ++i) {
-      const Check& check = script_.scenario.expect(i);
-      if (const Result<> result = run(check); !result) {
-        report_.add(Status::kFailed,
-                    fmt::format("{}: {}: {}", script_.root->at("expect", i).describe(),
-                                chosen_field(check), result.error().message),
-                    {Cause::kCheck, "", i, result.error().message});
-      }
-    }
-    judge_fault_rules();
-    judge_launches();
-  }
+  explicit Checker(const Evidence& evidence)
+      : evidence_(evidence), script_(evidence.script), state_(evidence.state) {}
 
   Result<> run(const Check& check) {
     switch (check.subject_case()) {
@@ -132,85 +99,8 @@ class Judge {
   }
 
  private:
-  [[nodiscard]] std::span<const device::Finding> findings() const {
-    return {state_.findings.data(), state_.finding_count};
-  }
-
-  void judge_exit_status() {
-    const std::optional<Ending>& ending = evidence_.program->ending;
-    const auto states_status = [](const Check& check) { return check.program().has_exit_status(); };
-    const auto check = std::ranges::find_if(script_.scenario.expect(), states_status);
-    const int expected =
-        check == script_.scenario.expect().end() ? 0 : check->program().exit_status();
-    if (!ending || ending->status == 0 || ending->status == expected) return;
-    report_.program_status = ending->status;
-    report_.add(Status::kFailed, fmt::format("the program {}", ending->describe()),
-                {ending->signal == 0 ? Cause::kExit : Cause::kCrash});
-  }
-
-  void judge_findings() {
-    for (const device::Finding& finding : findings()) {
-      const std::string text = describe(finding);
-      const auto expects_it = [&](const Check& check) {
-        return check.has_finding() && mentions(finding, check.finding().contains());
-      };
-      if (std::ranges::any_of(script_.scenario.expect(), expects_it)) continue;
-      if (finding.severity == device::Severity::kError ||
-          (finding.severity == device::Severity::kLeak && evidence_.leaks_fail)) {
-        const bool is_loss = finding.kind.view() == "unreceived entries";
-        report_.add(Status::kFailed, text,
-                    {finding.severity == device::Severity::kLeak ? Cause::kLeak
-                     : is_loss                                   ? Cause::kLoss
-                                                                 : Cause::kFinding});
-      } else {
-        report_.warnings.push_back(text);
-      }
-    }
-    if (state_.findings_dropped != 0) {
-      report_.warnings.push_back(
-          fmt::format("{} found no room", count_of(state_.findings_dropped, "more finding")));
-    }
-  }
-
-  void judge_fault_rules() {
-    for (const device::FaultRule& rule :
-         std::span(state_.fault_rules.data(), state_.fault_rule_count)) {
-      if (rule.firings != 0 || rule.chance < 1 || (rule.effects & device::kAbsent) != 0) continue;
-      const bool is_call = rule.site <= abi::functions().size();
-      const std::string_view site =
-          is_call ? abi::info(abi::Function{rule.site}).name
-                  : info(static_cast<device::Point>(device::kMaxFunctions - rule.site)).name;
-      const std::string why =
-          rule.occasions >= rule.first
-              ? "an earlier rule failed the same call"
-              : fmt::format("{} was {} {}{}", site, is_call ? "called" : "passed",
-                            count_of(rule.occasions, "time"),
-                            has_scope(rule) ? " in its scope" : "");
-      report_.add(Status::kFailed,
-                  fmt::format("{}: the fault never fired: {}", rule.origin.view(), why),
-                  {.kind = Cause::kUnfired, .text = why});
-    }
-  }
-
-  void judge_launches() {
-    std::size_t next = 0;
-    for (int i = 0; i < script_.scenario.program_stream_size(); ++i) {
-      for (int j = 0; j < script_.scenario.program_stream(i).launch_size(); ++j) {
-        const device::ScriptedLaunch& launch = state_.scripted_launches.at(next++);
-        if (launch.synchronized == launch.count) continue;
-        const bool was_made = launch.stream == 0 ? state_.program_has_default_stream.get()
-                                                 : launch.stream <= state_.program_streams_made;
-        const std::string cause =
-            was_made ? fmt::format("the program waited for {} of {}", launch.synchronized.get(),
-                                   count_of(launch.count, "run"))
-                     : fmt::format("the program never made stream {}", launch.stream);
-        report_.add(
-            Status::kFailed,
-            fmt::format("{}: {}", script_.root->at("program_stream", i).at("launch", j).describe(),
-                        cause),
-            {.kind = Cause::kLoss, .text = cause});
-      }
-    }
+  [[nodiscard]] bool is_met(std::uint64_t count, std::uint64_t expected) const {
+    return count == expected || (evidence_.counts_may_pass && expected != 0 && count > expected);
   }
 
   Result<> list_files() {
@@ -219,7 +109,8 @@ class Judge {
     std::error_code error;
     for (fs::recursive_directory_iterator entry(evidence_.files.path(), error), end;
          !error && entry != end; entry.increment(error)) {
-      if (!entry->is_directory(error))
+      if (!entry->is_directory(error) &&
+          !entry->path().filename().native().starts_with(NewFile::kHiddenPrefix))
         names.push_back(entry->path().lexically_relative(evidence_.files.path()));
     }
     if (error) return fail("cannot list the output folder: {}", error.message());
@@ -247,7 +138,7 @@ class Judge {
       if (fnmatch(escaped.c_str(), name->c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0)
         matches.push_back(*name);
     }
-    if (matches.size() == expected_count) return matches;
+    if (is_met(matches.size(), expected_count)) return matches;
     return fail("expected {} matching {}, but got {}; the run wrote {}",
                 count_of(expected_count, "file"), quote(pattern), matches.size(),
                 listed(*files_, quote));
@@ -310,11 +201,11 @@ class Judge {
 
   [[nodiscard]] Result<> check_finding(const scenario::Finding& check) const {
     std::uint64_t count = 0;
-    for (const device::Finding& finding : findings()) {
+    for (const device::Finding& finding : findings_of(state_)) {
       if (mentions(finding, check.contains())) count += 1 + finding.repeats;
     }
     const std::uint64_t expected = check.has_count() ? check.count() : 1;
-    if (count == expected || check.any_count()) return {};
+    if (is_met(count, expected) || check.any_count()) return {};
     return fail("expected {} with the text {}, but got {}", count_of(expected, "finding"),
                 quote(check.contains()), count);
   }
@@ -329,7 +220,7 @@ class Judge {
         if (queue.name.view() == check.name()) total = total.value_or(0) + queue.counters.*counter;
       }
       if (!total) return fail("no queue was named {}", quote(check.name()));
-      if (!is_given || total == expected) return {};
+      if (!is_given || is_met(*total, expected)) return {};
       return fail("expected {} to be {}, but got {}", noun, expected, *total);
     };
     using Counters = device::QueueCounters;
@@ -358,17 +249,27 @@ class Judge {
   const Evidence& evidence_;
   const Script& script_;
   const device::State& state_;
-  Report& report_;
+
   std::optional<std::vector<std::string>> files_;
 };
 
 }  // namespace
 
-Result<> run_check(const Check& check, const Evidence& evidence) {
-  Report unused;
-  return Judge(evidence, unused).run(check);
+bool mentions(const device::Finding& finding, std::string_view text) {
+  return fmt::format("{}: {}", finding.kind.view(), finding.text.view()).find(text) !=
+         std::string::npos;
 }
 
-void judge(const Evidence& evidence, Report& report) { Judge(evidence, report).judge_all(); }
+std::span<const device::Finding> findings_of(const device::State& state) {
+  return {state.findings.data(), state.finding_count};
+}
+
+std::vector<Result<>> run_checks(std::span<const Check* const> checks, const Evidence& evidence) {
+  Checker checker(evidence);
+  std::vector<Result<>> results;
+  results.reserve(checks.size());
+  for (const Check* check : checks) results.push_back(checker.run(*check));
+  return results;
+}
 
 }  // namespace npurig::engine

@@ -1,11 +1,10 @@
-// Judges a run that has ended: its expect blocks, its findings and its fault rules.
+// The checks of a scenario, made on what a run has done so far.
 #pragma once
 
 #include <optional>
 
 #include "emulator/device/rig.h"
 #include "scenarios/engine/children.h"
-#include "scenarios/engine/report.h"
 #include "scenarios/engine/script.h"
 
 namespace npurig::engine {
@@ -23,12 +22,16 @@ struct Evidence {
   const Folder& files;
   const ProgramResult* program = nullptr;  // Null if there was none.
   bool leaks_fail = true;
-  bool ran_to_the_end = true;  // Otherwise only what did happen is judged, not what is missing.
+  bool ran_to_the_end = true;    // Otherwise only what did happen is judged, not what is missing.
+  bool counts_may_pass = false;  // For a wait, which may look only after a count has risen further.
 };
 
-// One check, which may be made while the run goes on.
-Result<> run_check(const scenario::Check& check, const Evidence& evidence);
+// One result for each. The output folder is listed at most once.
+std::vector<Result<>> run_checks(std::span<const scenario::Check* const> checks,
+                                 const Evidence& evidence);
 
-void judge(const Evidence& evidence, Report& report);
+std::span<const device::Finding> findings_of(const device::State& state);
+// Whether its kind and its text, as a report shows them, hold `text`.
+bool mentions(const device::Finding& finding, std::string_view text);
 
 }  // namespace npurig::engine

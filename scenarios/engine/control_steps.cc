@@ -13,6 +13,7 @@
 #include "scenarios/engine/checks.h"
 #include "scenarios/engine/fault_rules.h"
 #include "scenarios/engine/perform.h"
+#include "scenarios/engine/step_traits.h"
 #include "system/base/process.h"
 #include "system/base/text.h"
 
@@ -65,16 +66,18 @@ void ControlSteps::join_all() const {
   Actor::await(all_have_ended, "the other actors to finish");
 }
 
-Result<> ControlSteps::check(const scenario::Check& check) const {
-  return run_check(check,
-                   {.script = stage_.script, .state = stage_.rig.state(), .files = stage_.output});
+Result<> ControlSteps::check(const scenario::Check& check, bool is_awaited) const {
+  return run_checks(std::array{&check}, {.script = stage_.script,
+                                         .state = stage_.rig.state(),
+                                         .files = stage_.output,
+                                         .counts_may_pass = is_awaited})[0];
 }
 
 // Nothing announces a new file, so it looks again and again.
 Result<> ControlSteps::await_check(const scenario::Check& check, Scheduler& scheduler) const {
   const std::atomic<std::uint32_t> never = 0;
   for (milliseconds pause(1);; pause = std::min(2 * pause, kLongestLookInterval)) {
-    const Result<> result = this->check(check);
+    const Result<> result = this->check(check, /*is_awaited=*/true);
     if (result) return {};
     scheduler.wait(never, 0, scheduler.now() + pause,
                    "its check, which says: " + result.error().message);
@@ -109,7 +112,7 @@ Result<> ControlSteps::send_signal(const scenario::Signal& step) const {
   if (!txn.state().tasks.holds(task)) return {};
   const device::Ref process = txn.state().processes.ref(txn.state().tasks[task.index].process);
   expect_death(txn, process.index);
-  signal_process(open_process(static_cast<int>(pid.value)), SIGKILL);
+  signal_process(open_process(txn.state().processes[process.index].pid), SIGKILL);
   await_removal(txn, process);
   return {};
 }
@@ -120,7 +123,7 @@ bool ControlSteps::another_actor_has_more_to_emit() const {
     if (other == actor_ || has_ended(other)) continue;
     const auto& steps = stage_.script.scenario.actor(other).step();
     for (int at = stage_.board.actors()[other].step; at < steps.size(); ++at) {
-      if (!emitted_channel(steps[at]).empty()) return true;
+      if (!traits_of(steps[at]).emitted_channel.empty()) return true;
       if (steps[at].has_stop_program() ||
           (steps[at].has_wait_for() && !is_set(steps[at].wait_for())))
         break;

@@ -13,7 +13,7 @@ class ControlSteps {
   Result<> await_mark(const std::string& name) const;
   Result<> join(const std::string& actor) const;
   void join_all() const;
-  Result<> check(const scenario::Check& check) const;
+  Result<> check(const scenario::Check& check, bool is_awaited = false) const;
   Result<> await_check(const scenario::Check& check, Scheduler& scheduler) const;
 
   Result<> fork(const std::string& actor) const;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "scenarios/engine/scenario_text.h"
 #include "scenarios/engine/tensors.h"
 #include "system/base/text.h"
 #include "system/debugger/search.h"
@@ -50,11 +51,11 @@ Result<> validate_watch(const scenario::Watch& check, const Place& place) {
 
 Result<> check_watch(const scenario::Watch& check, const Folder& output) {
   NPURIG_ASSIGN(const StepList steps, StepList::parse(check.steps()));
-  const debugger::Search search{
-      .conditions = check.when(),
-      .first = check.first(),
-      .selection = {.iterations = [&](std::uint32_t step) { return steps.contains(step); },
-                    .node = check.node().empty() ? "*" : check.node()}};
+  debugger::Search search{.conditions = check.when(),
+                          .first = check.first(),
+                          .selection = {.node = check.node().empty() ? "*" : check.node()}};
+  if (!check.steps().empty())
+    search.selection.iterations = [&](std::uint32_t step) { return steps.contains(step); };
   const auto found = debugger::search(output.path() + '/' + check.path(), search, 1);
   if (!found) return fail("{}", without(found.error().message, output));
   if (!found->errors.empty()) return fail("{}", without(found->errors[0], output));

@@ -129,6 +129,11 @@ class Compiler {
     }
     if (!spec_.absent().empty()) NPURIG_TRY(check_effects(device::kAbsent, "what is absent"));
     if (is_library(spec_.absent())) {
+      Fault rest = spec_;
+      rest.clear_absent();
+      if (rest.ByteSizeLong() != 0)
+        return place_.fail(
+            "a library is absent for the whole run, so it takes no scope or trigger");
       return use == Use::kRun
                  ? place_.at("absent").fail("only a program under `npurig exec` can lack a library")
                  : Result<>();
@@ -188,9 +193,7 @@ class Compiler {
     }
     rule_.actor.assign(spec_.actor());
     if (spec_.has_device()) {
-      const scenario::Device& devices = script_.scenario.device();
-      NPURIG_TRY(check_range(place_, "device", spec_.device(), 0,
-                             devices.has_count() ? devices.count() - 1 : 0));
+      NPURIG_TRY(check_range(place_, "device", spec_.device(), 0, script_.device_count() - 1));
       rule_.devices = std::uint64_t{1} << spec_.device();
     }
     NPURIG_TRY(set_text(rule_.channel, "channel", spec_.channel()));
@@ -252,6 +255,8 @@ class Compiler {
         (!corrupt.has_truncate() || !corrupt.field().empty())) {
       return place.fail("give a field and its value, or an offset and bytes, or truncate");
     }
+    if (corrupt.field().empty() ? corrupt.value() != 0 : corrupt.offset() != 0)
+      return place.fail("a value goes with a field, and an offset with bytes");
     rule_.kept_bytes = corrupt.has_truncate() ? corrupt.truncate() : UINT64_MAX;
     if (rule_.kept_bytes == 0 || (corrupt.has_truncate() && point_ == Point::kProfileRecord)) {
       return place.at("truncate").fail("it cannot be cut to that size; try drop");

@@ -3,7 +3,10 @@
 #include <set>
 
 #include "emulator/aicpu/services.h"
+#include "proto/abi/results.h"
 #include "scenarios/engine/fault_rules.h"
+#include "scenarios/engine/scenario_text.h"
+#include "scenarios/engine/step_traits.h"
 #include "system/base/text.h"
 
 namespace npurig::engine {
@@ -23,7 +26,8 @@ const Actor& process_of(const Script& script, const Actor& actor) {
 std::set<const Actor*> owners_for(const Script& script, const Actor& feeder) {
   std::set<const Actor*> owners;
   for (const Step& step : feeder.step()) {
-    const std::string_view channel = step.has_tdt_take() ? step.tdt_take() : emitted_channel(step);
+    const std::string_view channel =
+        step.has_tdt_take() ? step.tdt_take() : traits_of(step).emitted_channel;
     if (channel.empty()) continue;
     const auto makes_it = [&](const Step& other) {
       return other.tdt_listen().channel() == channel || other.tdt_send().channel() == channel;
@@ -72,12 +76,13 @@ Reason for_actor(const Script& script, const Actor& actor, bool has_program) {
   return std::nullopt;
 }
 
-Reason for_fault(const scenario::Fault& rule) {
+Reason for_fault(const scenario::Fault& rule, bool has_program) {
   const std::optional point = device::find_point(rule.at());
   if ((point && info(*point).is_on_device) || rule.actor() == aicpu::kActor) {
     return fmt::format("a fault at {} lies inside the emulator", point ? rule.at() : rule.actor());
   }
-  if (rule.absent().ends_with(".so")) return "a library of a real install is not taken away";
+  if (has_program && !rule.absent().empty())
+    return "nothing of a real install can be hidden from a program";
   if (rule.lose() != scenario::Fault::NO_PEER)
     return "a real queue or device cannot be made to fail";
   if (!rule.signal().empty() && !rule.actor().empty() && rule.actor() != "program") {
@@ -99,12 +104,25 @@ Reason why_not_on_hardware(const Script& script, bool has_program) {
     if (Reason reason = for_actor(script, actor, has_program)) return reason;
   }
   for (const FaultSpec& fault : script.faults) {
-    if (Reason reason = for_fault(fault.rule)) return reason;
+    if (Reason reason = for_fault(fault.rule, has_program)) return reason;
   }
   for (const scenario::Check& check : scenario.expect()) {
     if (Reason reason = for_check(check)) return reason;
   }
   return std::nullopt;
+}
+
+Reason why_not_on_devices(const Script& script, std::string_view chosen) {
+  const std::vector ids = split(chosen, ',');
+  bool is_renumbered = false;
+  for (std::size_t i = 0;
+       !chosen.empty() && i < std::min<std::size_t>(ids.size(), script.device_count()); ++i)
+    is_renumbered |= number_in<std::size_t>(ids[i]) != i;
+  const auto calls_driver = [](const Step& step) {
+    return abi::is_driver_function(step.call().function());
+  };
+  if (!is_renumbered || !any_step(script.scenario, calls_driver)) return std::nullopt;
+  return "it calls the driver, whose device 0 is not the first of those chosen";
 }
 
 void move_device_actors_to_hosts(Script& script) {

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "emulator/aicpu/services.h"
-#include "emulator/daemon/launch.h"
+#include "emulator/daemon/daemon.h"
 #include "emulator/device/tasks.h"
 #include "scenarios/engine/fault_rules.h"
 #include "scenarios/engine/models.h"
@@ -17,6 +17,21 @@ namespace {
 
 constexpr int kPromptExitMs = 100;
 constexpr int kLongestExitMs = 60'000;  // It may be writing a large dump.
+
+// Loading the program would be a quarter of a lockstep run's time, so that gets a fork. Other runs
+// may be long, and their daemon holds no copy of the runner.
+Result<pid_t> start_daemon(const Installation& installation, device::Rig& rig,
+                           daemon::Setting setting) {
+  if (rig.settings().lockstep)
+    return fork_child(SIGKILL, [&] { daemon::serve(std::move(setting), &rig); });
+  return launch({.arguments = {installation.daemon, std::to_string(setting.service_task),
+                               setting.output_folder},
+                 .descriptors = {{setting.listener.get(), daemon::kSocketDescriptor},
+                                 {setting.segments.control.get(), daemon::kControlDescriptor},
+                                 {setting.segments.arena.get(), daemon::kArenaDescriptor},
+                                 {setting.script.get(), daemon::kScriptDescriptor}},
+                 .takes_signals = false});
+}
 
 }  // namespace
 
@@ -34,9 +49,9 @@ Result<Machine> Machine::start(const Installation& installation, const device::S
                                const Script& script, const Folder& output,
                                device::Placement placement) {
   NPURIG_ASSIGN(const std::string models, compile_models(script));
-  NPURIG_ASSIGN(const Descriptor model_file, file_in_memory(models));
-  NPURIG_ASSIGN(const device::Segments segments, device::Segments::create());
-  NPURIG_ASSIGN(const device::Listening listening, device::listen_for_clients());
+  NPURIG_ASSIGN(Descriptor model_file, file_in_memory(models));
+  NPURIG_ASSIGN(device::Segments segments, device::Segments::create());
+  NPURIG_ASSIGN(device::Listening listening, device::listen_for_clients());
   Machine machine{.socket = listening.address};
   NPURIG_ASSIGN(machine.rig, device::Rig::map(segments, placement));
   machine.rig->initialize(settings);
@@ -54,14 +69,9 @@ Result<Machine> Machine::start(const Installation& installation, const device::S
     return add_task(txn, 0, device::Side::kDevice, {.actor = aicpu::kActor});
   }();
   // Clients may connect at once: the socket holds them until the daemon is ready.
-  NPURIG_ASSIGN(
-      machine.daemon,
-      launch({.arguments = {installation.daemon, std::to_string(service_task), output.path()},
-              .descriptors = {{listening.socket.get(), daemon::kSocketDescriptor},
-                              {segments.control.get(), daemon::kControlDescriptor},
-                              {segments.arena.get(), daemon::kArenaDescriptor},
-                              {model_file.get(), daemon::kScriptDescriptor}},
-              .takes_signals = false}));
+  NPURIG_ASSIGN(machine.daemon, start_daemon(installation, *machine.rig,
+                                             {std::move(segments), std::move(listening.socket),
+                                              std::move(model_file), service_task, output.path()}));
   return machine;
 }
 

@@ -17,20 +17,21 @@ using DeviceTensors = google::protobuf::RepeatedPtrField<device_script::Tensor>;
 
 constexpr std::uint64_t kMostTensorBytes = std::uint64_t{1} << 30;
 
-Result<> check_op(const scenario::Op& op, const std::string& folder, const Place& place) {
+Result<> check_op(const scenario::Op& op, const std::string& folder, const Place& place,
+                  TensorRoom& room) {
   if (op.name().empty()) return place.fail("an op needs a name");
   NPURIG_TRY(check_range(place, "duration_us", op.duration_us(), 0, kLongestTimeMs * 1000));
   if (!op.format().empty() && !format_from_name(op.format())) {
     return place.at("format").fail("{} is no format{}", quote(op.format()),
                                    suggest(op.format(), names_in(formats(), &FormatInfo::name)));
   }
-  NPURIG_TRY(check_tensors(op.input(), folder, place, "input"));
-  NPURIG_TRY(check_tensors(op.output(), folder, place, "output"));
+  NPURIG_TRY(check_tensors(op.input(), folder, place, "input", &room));
+  NPURIG_TRY(check_tensors(op.output(), folder, place, "output", &room));
   if (!op.has_get_next()) return {};
   const Place get_next = place.at("get_next");
   for (int i = 0; i < op.get_next().batch_size(); ++i) {
-    NPURIG_TRY(
-        check_tensors(op.get_next().batch(i).tensor(), folder, get_next.at("batch", i), "tensor"));
+    NPURIG_TRY(check_tensors(op.get_next().batch(i).tensor(), folder, get_next.at("batch", i),
+                             "tensor", &room));
   }
   return check_channel_name(op.get_next().channel(), get_next);
 }
@@ -80,7 +81,7 @@ class Compiler {
       }
       total_bytes_ += plain.data.size();
       if (total_bytes_ > kMostTensorBytes)
-        return fail("the tensors of all models have more than 1 GiB");
+        return fail("the tensors of all models have more than 1 GiB with their padding");
       tensor.set_data(std::string(text_of(plain.data.view())));
     }
     return {};
@@ -102,6 +103,7 @@ Result<> check_model_name(const scenario::Scenario& scenario, const std::string&
 Result<> check_models(const Script& script) {
   const scenario::Scenario& scenario = script.scenario;
   std::set<std::string_view> names;
+  TensorRoom room{.owner = "all models", .limit_gib = kMostTensorBytes >> 30};
   for (int i = 0; i < scenario.model_size(); ++i) {
     const scenario::Model& model = scenario.model(i);
     const Place place = script.root->at("model", i);
@@ -110,7 +112,7 @@ Result<> check_models(const Script& script) {
     }
     if (model.op().empty()) return place.fail("a model needs an op");
     for (int j = 0; j < model.op_size(); ++j)
-      NPURIG_TRY(check_op(model.op(j), script.folder, place.at("op", j)));
+      NPURIG_TRY(check_op(model.op(j), script.folder, place.at("op", j), room));
   }
   std::size_t launches = 0;
   for (int i = 0; i < scenario.program_stream_size(); ++i) {

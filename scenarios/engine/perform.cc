@@ -19,6 +19,7 @@
 #include "scenarios/engine/dump_steps.h"
 #include "scenarios/engine/models.h"
 #include "scenarios/engine/profiling_steps.h"
+#include "scenarios/engine/step_traits.h"
 #include "scenarios/engine/stream_steps.h"
 #include "scenarios/engine/tdt_device_steps.h"
 #include "scenarios/engine/tdt_host_steps.h"
@@ -93,7 +94,8 @@ class Performer {
         status_.round = 0;
         status_.step = index;
         if (stage_.program) Actor::announce_progress();
-        trace_step(caller_, stage_.script.root->at("actor", index_).at("step", index).line());
+        trace_step(caller_, index,
+                   stage_.script.root->at("actor", index_).at("step", index).line());
         require(run_step(spec_.step(index), {tdt, dump, profiling, stream, calls, callbacks}));
       }
       status_.step = spec_.step_size();
@@ -168,8 +170,9 @@ class Performer {
   }
 
   Result<> run_step(const Step& step, const Steps& steps) {
-    const Nanos limit =
-        step.has_limit_ms() ? milliseconds(step.limit_ms()) : default_limit_ + own_time(step);
+    const Nanos limit = step.has_limit_ms() ? milliseconds(step.limit_ms())
+                                            : default_limit_ + traits_of(step).own_time +
+                                                  milliseconds(step.at_least_ms());
     set_limit(limit);
     const Result<Action> action = prepare(step, steps);
     // Only the device's errors have a code. A mistake in the step itself is never the expected one.
@@ -188,14 +191,6 @@ class Performer {
       }
     }
     return {};
-  }
-
-  // How long a step may wait by its own definition.
-  static Nanos own_time(const Step& step) {
-    if (step.has_udf_dump()) return dump::kStartTimeout + dump::kDumpTimeout;
-    return milliseconds(step.sleep_ms() + step.at_least_ms() + step.model_step().duration_ms() +
-                        step.tdt_stop().drain_ms() + step.stop_program().patience_ms() +
-                        step.tdt_send().timeout_ms() + step.synchronize().timeout_ms());
   }
 
   void set_limit(Nanos limit) {
@@ -264,7 +259,7 @@ Result<Cann*> load_lab(const Stage& stage, int actor) {
   void* core = dlopen(fmt::format("{}/lib64/{}", tree, lab::kCoreLibrary).c_str(), RTLD_NOW);
   if (core == nullptr) return fail("{}", dlerror());  // NOLINT(concurrency-mt-unsafe)
   const bool feeds_channels = any_step(stage.script.scenario, [](const Step& step) {
-    return step.has_tdt_take() || !emitted_channel(step).empty();
+    return step.has_tdt_take() || !traits_of(step).emitted_channel.empty();
   });
   link() = *reinterpret_cast<const lab::Link* (*)(bool)>(dlsym(core, lab::kLinkFunction))(
       feeds_channels);

@@ -52,7 +52,8 @@ Result<> check_spans(prof::Reader& reader, std::uint32_t device, Content content
 Result<> check_profile(const scenario::Profile& check, const Folder& output) {
   NPURIG_ASSIGN(prof::Reader reader, prof::Reader::open(output.path() + "/" + check.path()));
   NPURIG_TRY(check_host(check, reader));
-  if ((check.has_tasks() || check.has_steps()) && !reader.sources().contains(check.device())) {
+  if ((check.device() != 0 || check.has_tasks() || check.has_steps()) &&
+      !reader.sources().contains(check.device())) {
     return fail("device {} was not profiled", check.device());
   }
   if (check.has_tasks()) {

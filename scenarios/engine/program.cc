@@ -7,8 +7,10 @@
 
 #include "emulator/device/processes.h"
 #include "emulator/lib/hooks.h"
+#include "scenarios/engine/validate.h"
 #include "scenarios/lab/link.h"
 #include "system/base/process.h"
+#include "system/base/text.h"
 
 namespace npurig::engine {
 namespace {
@@ -22,6 +24,8 @@ Result<std::unique_ptr<lab::Tree>> tree_for(const ProgramOptions& options,
   for (const FaultSpec& fault : setting.script.faults) {
     if (!fault.rule.absent().empty()) tree.absent.insert(fault.rule.absent());
   }
+  if (!tree.shims.empty() && !tree.absent.empty())
+    return fail("nothing can be absent while a program is recorded");
   if (setting.lab != nullptr || (tree.shims.empty() && tree.absent.empty())) return nullptr;
   NPURIG_ASSIGN(lab::Tree made, lab::Tree::create(setting.installation.cann, tree));
   return std::make_unique<lab::Tree>(std::move(made));
@@ -41,9 +45,11 @@ Result<std::vector<std::pair<std::string, std::string>>> environment_for(
       {"ASCEND_AICPU_PATH", cann},
       {"ASCEND_OPP_PATH", cann + "/opp"},
       {"NPURIG_OUT", setting.output.path()}};
-  if (!options.log_folder.empty())
+  if (!options.log_folder.empty()) {
     environment.emplace_back(lab::kRecordVariable, options.log_folder);
-  if (options.logs_payloads) environment.emplace_back(lab::kPayloadsVariable, "1");
+    environment.emplace_back(lab::kPayloadsVariable, options.logs_payloads ? "1" : "0");
+  }
+  environment.emplace_back(emulator::kGuestVariable, options.has_guests ? "1" : "0");
   environment.emplace_back(setting.lab == nullptr ? device::kSocketVariable : lab::kSocketVariable,
                            setting.machine.socket);
   if (setting.lab != nullptr) return environment;
@@ -62,6 +68,10 @@ Result<std::vector<std::pair<std::string, std::string>>> environment_for(
 
 Result<Program> Program::start(const ProgramOptions& options, const Setting& setting) {
   using Output = ProgramOptions::Output;
+  if (options.has_guests && is_about_program(setting.script.scenario))
+    return fail(
+        "{}: a test under the fixture cannot be signalled, nor its status or output checked",
+        printable(setting.script.path));
   Program program;
   program.output_ = options.output;
   NPURIG_ASSIGN(program.tree_, tree_for(options, setting));
@@ -98,7 +108,8 @@ void Program::watch(std::vector<pollfd>& watched) const {
   }
 }
 
-void Program::copy_output() {
+bool Program::copy_output() {
+  bool has_read = false;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     std::string fresh;
     if (streams_[i] && !read_available(streams_[i], fresh)) streams_[i] = {};
@@ -111,7 +122,9 @@ void Program::copy_output() {
     std::string& captured = i == 0 ? result_.output : result_.error_output;
     result_.truncated |= captured.size() + fresh.size() > kMostCapturedBytes;
     if (!result_.truncated) captured += fresh;
+    has_read |= !fresh.empty();
   }
+  return has_read;
 }
 
 }  // namespace npurig::engine

@@ -19,6 +19,7 @@ struct ProgramOptions {
   Output output = Output::kShared;  // With kNone it has no input either.
   std::string log_folder;           // If not empty, its calls are logged there,
   bool logs_payloads = false;       // with the data that they carry.
+  bool has_guests = false;  // It only holds the machine for a process that the run did not start.
 };
 
 class Program {
@@ -41,8 +42,8 @@ class Program {
   // Adds the streams that are still being copied.
   void watch(std::vector<pollfd>& watched) const;
 
-  // Passes on what they hold now.
-  void copy_output();
+  // Passes on what they hold now. Returns whether there was any.
+  bool copy_output();
 
  private:
   Program() = default;

@@ -63,6 +63,14 @@ bool has(const Report& report, Cause::Kind kind) {
   return std::ranges::count(report.causes, kind, &Cause::kind) != 0;
 }
 
+std::set<std::string> findings_in(const Report& report) {
+  std::set<std::string> kinds;
+  for (const Cause& cause : report.causes) {
+    if (cause.kind == Cause::kFinding) kinds.insert(cause.text.substr(0, cause.text.find(':')));
+  }
+  return kinds;
+}
+
 std::string_view name_of(Status status) {
   constexpr std::array<std::string_view, 5> kNames{"passed", "failed", "invalid", "error",
                                                    "skipped"};

@@ -82,6 +82,9 @@ struct Report {
 // Whether any of its problems is of that kind.
 bool has(const Report& report, Cause::Kind kind);
 
+// The kinds of misuse among them, such as "double free".
+std::set<std::string> findings_in(const Report& report);
+
 std::string_view name_of(Status status);
 
 // 125 before the program's own status, before 2 and 1. It is 1 if all were skipped.

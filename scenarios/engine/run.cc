@@ -10,12 +10,15 @@
 
 #include "emulator/device/processes.h"
 #include "emulator/device/tasks.h"
+#include "emulator/lib/hooks.h"
 #include "scenarios/engine/bundle.h"
 #include "scenarios/engine/deadlock.h"
 #include "scenarios/engine/diagnosis.h"
 #include "scenarios/engine/perform.h"
 #include "scenarios/engine/program.h"
+#include "scenarios/engine/step_traits.h"
 #include "scenarios/engine/tally.h"
+#include "scenarios/engine/verdict.h"
 #include "system/base/futex.h"
 #include "system/base/process.h"
 #include "system/base/text.h"
@@ -34,12 +37,13 @@ constexpr Nanos kSettlingTime = 2s;
 
 device::Settings settings_for(const scenario::Scenario& scenario, const RunSetting& setting) {
   const RunOptions& options = setting.options;
+  const bool is_lockstep =
+      options.program.arguments.empty() && options.lab == nullptr && !scenario.real_time();
   device::Settings settings{
-      .lockstep =
-          options.program.arguments.empty() && options.lab == nullptr && !scenario.real_time(),
+      .lockstep = is_lockstep,
       .queues_use_last_slot = scenario.device().queues_use_last_slot(),
       .counts_calls = options.counts_calls,
-      .hashes_data = options.keeps_files,
+      .hashes_data = options.keeps_files || (options.keeps_failures && is_lockstep),
       .seed =
           setting.seed.value_or(options.seed.value_or(scenario.has_seed() ? scenario.seed() : 1)),
       .time_scale = options.time_scale,
@@ -90,6 +94,7 @@ class Run {
 
     stop_everything();
     judge_exits();
+    if (program_ && options_.lab != nullptr && ran_to_the_end) judge_lab_program();
     judge({.script = script_,
            .state = rig().state(),
            .files = output_,
@@ -264,8 +269,32 @@ class Run {
       const bool has_begun = status.task.load().index != 0;
       if (had_passed && has_begun && status.phase != Phase::kFinished && !task_of(actor).may_die) {
         end_at(actor, Status::kBroken, Cause::kCrash, "its process died");
+      } else if (had_passed && status.phase != Phase::kFinished && has_unmade_check(actor)) {
+        end_at(actor, Status::kFailed, Cause::kStep,
+               "its process ended, or never began, with a check still to make; give that check to "
+               "an actor that lives");
       }
     }
+  }
+
+  // What a callback has heard is checked after the last step.
+  [[nodiscard]] bool has_unmade_check(int actor) const {
+    const auto& steps = script_.scenario.actor(actor).step();
+    for (int at = 0; at < steps.size(); ++at) {
+      if (traits_of(steps[at]).is_check &&
+          (at >= board_->actors()[actor].step || steps[at].has_on_callback()))
+        return true;
+    }
+    return false;
+  }
+
+  // Nothing else would show that the program has gone past the pass-through libraries.
+  void judge_lab_program() {
+    const device::State& state = rig().state();
+    for (device::Index task = 1; task <= state.tasks.rows_touched; ++task) {
+      if (state.tasks[task].actor.view() == emulator::kProgramActor) return;
+    }
+    report_.add(Status::kFailed, "no call of the program was seen; is the install in its RPATH?");
   }
 
   [[nodiscard]] std::string position_of(int actor) const {
@@ -307,9 +336,11 @@ class Run {
           state.processes[state.tasks[task].process].role != device::Role::kProgram;
       const bool is_service =
           state.processes[state.tasks[task].process].role == device::Role::kDaemon;
-      if (is_ours &&
-          !(is_service ? is_stuck(state.tasks[task]) : is_blocked(rig(), state.tasks[task])))
-        return false;
+      // A receiver polls for as long as it lives, so only time shows that nothing will come of
+      // that.
+      const bool has_had_time = !is_service && rig().now() > program_ended_at_ + kSettlingTime &&
+                                is_blocked(rig(), state.tasks[task]);
+      if (is_ours && !is_stuck(state.tasks[task]) && !has_had_time) return false;
     }
     return any_in_steps;
   }
@@ -344,7 +375,10 @@ class Run {
       }
     }
     kill_children();
-    if (program_) program_->copy_output();
+    // A guest lives on, and its calls now fail.
+    if (options_.program.has_guests) declare_gone(rig());
+    while (program_ && program_->copy_output()) {
+    }
   }
 
   void leave_bundle() {

@@ -1,10 +1,7 @@
 #include "scenarios/engine/script.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "scenarios/engine/validate.h"
 #include "system/base/text.h"
@@ -29,6 +26,9 @@ int Script::actor_named(std::string_view actor) const {
 
 Result<std::unique_ptr<Script>> parse_script(const std::string& path, std::string_view text,
                                              std::span<const std::string> fault_rules, Use use) {
+  if (text.size() > kLargestFileBytes)
+    return fail("{}: it has {} bytes, and the limit is {}", printable(path), text.size(),
+                kLargestFileBytes);
   auto script = std::make_unique<Script>();
   script->path = path;
   script->text = text;
@@ -36,7 +36,7 @@ Result<std::unique_ptr<Script>> parse_script(const std::string& path, std::strin
   std::error_code ignored;
   script->folder = (fs::current_path(ignored) / path).parent_path();
   // Protobuf takes a millisecond to set up its reflection, which a run with no text is spared.
-  if (!path.empty()) {
+  if (!path.empty() || !text.empty()) {
     NPURIG_ASSIGN(script->root,
                   script->sources.emplace_back(path, text).parse_into(script->scenario));
   }
@@ -76,81 +76,6 @@ Result<std::unique_ptr<Script>> load_script(const std::string& path,
   return parse_script(path, text_of(content.view()), fault_rules, use);
 }
 
-bool is_scenario_name(const std::string& path) {
-  const std::string extension = fs::path(path).extension();
-  return strcasecmp(extension.c_str(), ".txtpb") == 0 ||
-         strcasecmp(extension.c_str(), ".textproto") == 0;
-}
-
-Result<std::vector<std::string>> find_scenarios(std::span<const std::string> paths) {
-  std::vector<std::string> files;
-  for (const std::string& path : paths) {
-    std::error_code error;
-    const bool is_folder = fs::is_directory(fs::status(path, error));
-    std::vector<std::string> found;
-    if (!is_folder) found.push_back(path);
-    fs::recursive_directory_iterator entry;
-    if (is_folder)
-      entry = fs::recursive_directory_iterator(
-          path, fs::directory_options::follow_directory_symlink, error);
-    std::set<fs::path> visited{fs::canonical(path, error)};
-    for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-      // Editors and archivers leave hidden companions beside a file.
-      const bool hidden = entry->path().filename().native().starts_with('.');
-      std::error_code unreadable;
-      if (entry->is_directory(unreadable)) {
-        if (!visited.insert(fs::canonical(entry->path(), unreadable)).second)
-          entry.disable_recursion_pending();
-      } else if (!hidden && is_scenario_name(entry->path())) {
-        found.push_back(entry->path());
-      }
-    }
-    if (error) return fail("cannot read {}: {}", printable(path), error.message());
-    if (found.empty()) return fail("{} holds no scenario: no file ends in .txtpb", printable(path));
-    std::ranges::sort(found);
-    files.insert(files.end(), found.begin(), found.end());
-  }
-  return files;
-}
-
-std::string to_line(const google::protobuf::Message& message) {
-  google::protobuf::TextFormat::Printer printer;
-  printer.SetSingleLineMode(true);
-  printer.SetUseUtf8StringEscaping(true);
-  printer.SetUseShortRepeatedPrimitives(true);
-  std::string line;
-  printer.PrintToString(message, &line);
-  if (!line.empty()) line.pop_back();
-  return line;
-}
-
-std::string to_text(const scenario::Scenario& scenario) {
-  scenario::Scenario heading = scenario;
-  heading.clear_model();
-  heading.clear_actor();
-  heading.clear_fault();
-  heading.clear_expect();
-  std::string text = to_line(heading) + '\n';
-  const auto add_block = [&](std::string_view name, auto block, auto take_parts,
-                             std::string_view part_name) {
-    std::string parts;
-    for (const auto& part : *take_parts(block))
-      parts += fmt::format("  {} {{ {} }}\n", part_name, to_line(part));
-    take_parts(block)->Clear();
-    text += fmt::format("\n{} {{\n  {}\n{}}}\n", name, to_line(block), parts);
-  };
-  for (const auto& model : scenario.model())
-    add_block("model", model, [](auto& each) { return each.mutable_op(); }, "op");
-  for (const auto& actor : scenario.actor())
-    add_block("actor", actor, [](auto& each) { return each.mutable_step(); }, "step");
-  if (!scenario.fault().empty() || !scenario.expect().empty()) text += '\n';
-  for (const auto& fault : scenario.fault())
-    text += fmt::format("fault {{ {} }}\n", to_line(fault));
-  for (const auto& check : scenario.expect())
-    text += fmt::format("expect {{ {} }}\n", to_line(check));
-  return text;
-}
-
 void for_each_message(google::protobuf::Message& message,
                       const std::function<void(google::protobuf::Message&)>& visit) {
   visit(message);
@@ -165,12 +90,6 @@ void for_each_message(google::protobuf::Message& message,
       for_each_message(*reflection->MutableRepeatedMessage(&message, field, i), visit);
     }
   }
-}
-
-std::string_view emitted_channel(const scenario::Step& step) {
-  return step.has_tdt_emit()         ? step.tdt_emit().channel()
-         : step.has_tdt_emit_bytes() ? step.tdt_emit_bytes().channel()
-                                     : step.tdt_emit_entry().channel();
 }
 
 std::string_view chosen_field(const google::protobuf::Message& message) {

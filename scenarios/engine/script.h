@@ -37,6 +37,9 @@ struct Script {
       marks;  // Each name that is set, numbered from 1.
 
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::uint32_t device_count() const {
+    return std::max(scenario.device().count(), 1U);
+  }
   [[nodiscard]] int actor_named(std::string_view actor) const;  // An index, or -1.
 };
 
@@ -48,18 +51,6 @@ Result<std::unique_ptr<Script>> parse_script(const std::string& path, std::strin
 Result<std::unique_ptr<Script>> load_script(const std::string& path,
                                             std::span<const std::string> fault_rules, Use use);
 
-// Whether it ends in .txtpb or .textproto, in either case.
-bool is_scenario_name(const std::string& path);
-
-// The files that `paths` name, and the scenario files at any depth in the folders that they name,
-// in a fixed order. A path with no scenario is an error.
-Result<std::vector<std::string>> find_scenarios(std::span<const std::string> paths);
-
-// As a person would write it: a line for each step and each other block.
-std::string to_text(const scenario::Scenario& scenario);
-// The fields of any message, on one line.
-std::string to_line(const google::protobuf::Message& message);
-
 // Calls `visit` with the message, and with each that lies in it at any depth.
 void for_each_message(google::protobuf::Message& message,
                       const std::function<void(google::protobuf::Message&)>& visit);
@@ -70,9 +61,6 @@ bool any_step(const scenario::Scenario& scenario, Predicate predicate) {
     return std::ranges::any_of(actor.step(), predicate);
   });
 }
-
-// The channel that the step feeds as a device operator does, or empty.
-std::string_view emitted_channel(const scenario::Step& step);
 
 // The name of the field that is set in the one oneof of `message`, or empty.
 std::string_view chosen_field(const google::protobuf::Message& message);

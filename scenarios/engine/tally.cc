@@ -4,19 +4,12 @@
 
 #include "scenarios/engine/diagnosis.h"
 #include "scenarios/engine/fault_rules.h"
+#include "scenarios/engine/step_traits.h"
 
 namespace npurig::engine {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Some kinds of trouble are steps, not rules.
-std::string_view kind_of(const scenario::Step& step) {
-  if (step.has_signal() || step.has_exit() || step.has_fork()) return "process";
-  if (!step.on_callback().call().empty()) return "reenter";
-  if (!step.tdt_emit().lose_entry().empty()) return "drop";
-  return step.has_file() ? "tree" : "";
-}
 
 }  // namespace
 
@@ -36,7 +29,7 @@ Activity tally(const device::State& state, const Script& script, const Board& bo
   for (int actor = 0; actor < script.scenario.actor_size(); ++actor) {
     const auto& steps = script.scenario.actor(actor).step();
     for (int at = 0; at < std::min<int>(board.actors()[actor].step + 1, steps.size()); ++at)
-      activity.fault_kinds.emplace(kind_of(steps[at]));
+      activity.fault_kinds.emplace(traits_of(steps[at]).fault_kind);
   }
   activity.fault_kinds.erase("");
   for (const device::Index task : tasks_of(state)) {

@@ -148,9 +148,17 @@ Result<Tensor> make_tensor(const scenario::Tensor& spec, const std::string& fold
 }
 
 Result<> check_tensors(const TensorSpecs& specs, const std::string& folder, const Place& block,
-                       std::string_view field) {
-  for (int i = 0; i < specs.size(); ++i)
-    NPURIG_TRY(check_tensor(specs[i], folder, block.at(field, i)));
+                       std::string_view field, TensorRoom* room) {
+  TensorRoom own;
+  if (room == nullptr) room = &own;
+  for (int i = 0; i < specs.size(); ++i) {
+    const Result<Plan> plan = plan_tensor(specs[i], folder);
+    if (!plan) return block.at(field, i).fail("{}", plan.error().message);
+    room->used_bytes += plan->size_bytes;
+    if (room->used_bytes > room->limit_gib << 30)
+      return block.at(field, i).fail("the tensors of {} have more than {} GiB", room->owner,
+                                     room->limit_gib);
+  }
   return {};
 }
 

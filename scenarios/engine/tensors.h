@@ -15,9 +15,17 @@ using TensorSpecs = google::protobuf::RepeatedPtrField<scenario::Tensor>;
 // Finds all that would make make_tensor fail, without filling a large tensor.
 Result<> check_tensor(const scenario::Tensor& spec, const std::string& folder, const Place& place);
 
-// The same for the repeated field `field` of `block`.
+// Room for tensors that are in memory at the same time.
+struct TensorRoom {
+  std::string_view owner = "one list";
+  std::uint64_t limit_gib = 16;
+  std::uint64_t used_bytes = 0;
+};
+
+// The same for the repeated field `field` of `block`. Unless it is given one, it has a room of its
+// own.
 Result<> check_tensors(const TensorSpecs& specs, const std::string& folder, const Place& block,
-                       std::string_view field);
+                       std::string_view field, TensorRoom* room = nullptr);
 
 // `folder` confines the name of a .npy file.
 Result<Tensor> make_tensor(const scenario::Tensor& spec, const std::string& folder);

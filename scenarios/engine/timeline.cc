@@ -3,6 +3,8 @@
 #include "emulator/device/queues.h"
 #include "emulator/device/tasks.h"
 #include "scenarios/engine/diagnosis.h"
+#include "scenarios/engine/scenario_text.h"
+#include "scenarios/engine/step_traits.h"
 #include "system/base/text.h"
 
 namespace npurig::engine {
@@ -36,9 +38,9 @@ class Timeline {
           microseconds(end_of_run()), json_string(problem));
     }
     return fmt::format(
-        R"({{"otherData": {{"npurig_trace": 1, "target": {}, "seed": {}, "is_whole": {}}}, "traceEvents": [{}]}})"
+        R"({{"otherData": {{"npurig_trace": 1, "target": {}, "seed": {}, "is_whole": {}, "has_data": {}}}, "traceEvents": [{}]}})"
         "\n",
-        json_string(report.target), report.seed, lost == 0, events_);
+        json_string(report.target), report.seed, lost == 0, state_.settings.hashes_data, events_);
   }
 
  private:
@@ -71,6 +73,8 @@ class Timeline {
               ? record.end.count() + (record.order == 0 ? 0 : (next_order * kNsPerRecord) - 1)
               : end_of_run();
       add_record(lane, record, begin, std::max(begin, end));
+      if (record.function == abi::Function::kNone && record.point == device::Point::kNone)
+        add_step(owner, record, begin);
     }
   }
 
@@ -91,15 +95,39 @@ class Timeline {
           lane, json_string(op.name()), microseconds(begin), microseconds(end - begin),
           record.values[2]);
     }
-    if (is_fault || (!is_call && record.point != device::Point::kOp)) {
-      event(R"("ph": "i", "s": "t", "tid": {}, "cat": "{}", "name": {}, "ts": {})", lane,
-            is_fault ? "fault" : "step",
-            json_string((is_fault ? "FAULT: " : "") + describe_call(record)), microseconds(begin));
+    if (is_fault ||
+        (!is_call && record.point > device::Point::kNone && record.point != device::Point::kOp)) {
+      add_mark(lane, is_fault, describe_call(record), rule_of(record), begin);
     }
     if (record.queue != 0)
       add_counter(describe(state_.queues[record.queue]), "entries", record.queue_entries, end);
     if (record.budget != 0)
       add_counter(describe_budget(state_, record.budget), "bytes", record.budget_bytes, end);
+  }
+
+  void add_step(const device::Task& owner, const TraceRecord& record, std::uint64_t time) {
+    const auto [line, index, unused] = record.values;
+    const scenario::Step& step = script_.scenario.actor(script_.actor_named(owner.actor.view()))
+                                     .step(static_cast<int>(index));
+    add_mark(owner.number, !traits_of(step).fault_kind.empty(),
+             fmt::format("step {} ({})", index + 1, chosen_field(step)),
+             fmt::format("line {}", line), time);
+  }
+
+  [[nodiscard]] std::string rule_of(const TraceRecord& record) const {
+    if (record.rule == 0) return "";
+    // The fixture adds rules that the script does not have.
+    return record.rule > script_.faults.size()
+               ? std::string(state_.fault_rules[record.rule - 1].origin.view())
+               : to_line(script_.faults[record.rule - 1].rule);
+  }
+
+  void add_mark(std::uint32_t lane, bool is_fault, const std::string& name,
+                const std::string& origin, std::uint64_t time) {
+    event(
+        R"("ph": "i", "s": "t", "tid": {}, "cat": "{}", "name": {}, "ts": {}, "args": {{"from": {}}})",
+        lane, is_fault ? "fault" : "step", json_string((is_fault ? "FAULT: " : "") + name),
+        microseconds(time), json_string(origin));
   }
 
   void add_counter(const std::string& name, std::string_view unit, std::uint64_t value,

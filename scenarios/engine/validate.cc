@@ -14,6 +14,7 @@
 #include "scenarios/engine/fault_rules.h"
 #include "scenarios/engine/field_checks.h"
 #include "scenarios/engine/models.h"
+#include "scenarios/engine/step_traits.h"
 #include "scenarios/engine/tensors.h"
 #include "system/base/text.h"
 #include "system/format/step_list.h"
@@ -25,6 +26,7 @@ namespace {
 using scenario::Check;
 using scenario::Step;
 
+constexpr int kMostActors = 256;
 constexpr auto kVariables = std::to_array<std::string_view>(
     {"ASCEND_GLOBAL_LOG_LEVEL", "ASCEND_SLOG_PRINT_TO_STDOUT", "SHAREGROUP_PRECONFIG",
      "MS_DUMP_SLICE_SIZE", "MS_DUMP_WAIT_TIME", "DEVICE_ID", "RANK_ID", "RANK_SIZE"});
@@ -56,18 +58,14 @@ Result<> check_setting(const scenario::Scenario& scenario, const Place& root) {
   return {};
 }
 
-bool checks_totals(const scenario::TdtStop& stop) {
-  return stop.has_delivered() || stop.has_dropped() || stop.has_entries_lost() ||
-         stop.has_ends_of_sequence();
+Result<> check_capacity(std::uint32_t capacity, const Place& block) {
+  return check_range(block, "capacity", capacity, 2, 8192);
 }
 
 class Validator {
  public:
   Validator(const Script& script, Use use)
-      : script_(script),
-        use_(use),
-        device_count_(script.scenario.device().has_count() ? script.scenario.device().count() : 1) {
-  }
+      : script_(script), use_(use), device_count_(script.device_count()) {}
 
   Result<> check_all() {
     if (script_.root) NPURIG_TRY(check_scenario(script_.scenario, *script_.root));
@@ -100,8 +98,7 @@ class Validator {
     if (use_ == Use::kRun && !checks_something(scenario)) {
       return root.fail(
           "the scenario checks nothing, so it could only pass; add a tdt_expect step, an "
-          "expect_error "
-          "or an expect block");
+          "expect_error or an expect block");
     }
     return {};
   }
@@ -149,9 +146,7 @@ class Validator {
       return place.at("expect_error")
           .fail("say which error: give a code other than 0, or contains");
     }
-    if (step.has_expect_error() &&
-        (step.has_tdt_expect() || step.has_tdt_expect_problem() || step.has_expect_profiling() ||
-         step.has_call() || step.has_expect() || step.has_wait_until())) {
+    if (step.has_expect_error() && (traits_of(step).is_check || step.has_call())) {
       return place.at("expect_error")
           .fail("this step is a check itself, so it takes no expect_error{}",
                 step.has_call() ? "; use returns" : "");
@@ -173,9 +168,6 @@ class Validator {
       case Step::kTdtExpectProblem:
         return check_listened(step.tdt_expect_problem().channel(), action);
       case Step::kTdtStop:
-        if (step.has_expect_error() && checks_totals(step.tdt_stop())) {
-          return place.at("expect_error").fail("a step that checks totals takes no expect_error");
-        }
         NPURIG_TRY(check_time(action, "drain_ms", step.tdt_stop().drain_ms()));
         return check_listened(step.tdt_stop().channel(), action);
       case Step::kUdfDump: return check_dump(step.udf_dump(), action);
@@ -215,7 +207,7 @@ class Validator {
       }
       case Step::kJoin: return check_other_actor(step.join(), action);
       case Step::kSignal: return check_signal(step.signal(), action);
-      case Step::kExit: return check_range(place, "exit", step.exit(), 0, 255);
+      case Step::kExit: return check_exit(step, place);
       case Step::kFork: return check_fork(step, action);
       case Step::kOnCallback: return check_callback(step.on_callback(), action);
       case Step::kFile: return check_file(step.file(), action);
@@ -260,7 +252,7 @@ class Validator {
     if (send.has_capacity() && send.capacity() != capacity)
       return place.at("capacity").fail("only the first tdt_send on a channel sets its capacity");
     NPURIG_TRY(check_channel(send.channel(), scenario::HOST, place));
-    if (send.has_capacity()) NPURIG_TRY(check_range(place, "capacity", send.capacity(), 2, 8192));
+    if (send.has_capacity()) NPURIG_TRY(check_capacity(send.capacity(), place));
     NPURIG_TRY(check_time(place, "timeout_ms", send.timeout_ms()));
     if (send.tensor().empty() && !send.end_of_sequence()) {
       return place.fail("there is nothing to send; give a tensor or end_of_sequence");
@@ -278,8 +270,7 @@ class Validator {
   Result<> check_listen(const scenario::TdtListen& listen, const Place& place) {
     NPURIG_TRY(check_channel(listen.channel(), scenario::HOST, place));
     listeners_[listen.channel()] = &listen;
-    if (listen.has_capacity())
-      NPURIG_TRY(check_range(place, "capacity", listen.capacity(), 2, 8192));
+    if (listen.has_capacity()) NPURIG_TRY(check_capacity(listen.capacity(), place));
     if (listen.has_print_text()) return claim_file(place, "print_text", listen.print_text());
     if (listen.has_print_file()) return claim_file(place, "print_file", listen.print_file());
     if (listen.has_summary() && !tdt::summary_kind_of(listen.channel())) {
@@ -362,6 +353,13 @@ class Validator {
     return check_other_actor(step.actor(), place.at("actor"));
   }
 
+  Result<> check_exit(const Step& step, const Place& place) const {
+    if (&step != &*actor_->step().rbegin()) return place.fail("no step can follow an exit");
+    if (step.has_repeat() || step.has_expect_error() || step.at_least_ms() != 0)
+      return place.fail("an exit takes no repeat, expect_error or at_least_ms");
+    return check_range(place, "exit", step.exit(), 0, 255);
+  }
+
   Result<> check_fork(const Step& step, const Place& field) {
     NPURIG_TRY(check_other_actor(step.fork(), field));
     const scenario::Actor& child = script_.scenario.actor(script_.actor_named(step.fork()));
@@ -385,6 +383,9 @@ class Validator {
 
   Result<> check_file(const scenario::File& step, const Place& place) const {
     NPURIG_TRY(check_path(place, "path", step.path()));
+    if (std::ranges::count(kBundleFiles,
+                           std::filesystem::path(step.path()).lexically_normal().native()) != 0)
+      return place.at("path").fail("{} is a file of the run's bundle", quote(step.path()));
     if (step.content_case() == scenario::File::CONTENT_NOT_SET)
       return place.fail("give text, npy or remove");
     return step.has_npy() ? check_tensor(step.npy(), script_.folder, place.at("npy")) : Result<>();
@@ -397,6 +398,10 @@ class Validator {
       NPURIG_TRY(check_range(place.at("item", i), "size_bytes", step.item(i).size_bytes(), 0,
                              kLargestCallBufferBytes - size_bytes));
       size_bytes += step.item(i).size_bytes();
+      NPURIG_TRY(check_range(place.at("item", i), "slice_count", step.item(i).slice_count(), 0,
+                             UINT16_MAX));
+      NPURIG_TRY(
+          check_range(place.at("item", i), "slice_id", step.item(i).slice_id(), 0, UINT16_MAX));
     }
     return check_channel_name(step.channel(), place);
   }
@@ -421,22 +426,18 @@ class Validator {
 Result<> validate(const Script& script, Use use) { return Validator(script, use).check_all(); }
 
 bool checks_something(const scenario::Scenario& scenario) {
-  return !scenario.expect().empty() || any_step(scenario, [](const Step& step) {
-    return step.has_tdt_expect() || step.has_tdt_expect_problem() || step.has_expect_error() ||
-           step.has_call() || step.has_expect_profiling() || step.has_run_model() ||
-           step.has_expect() || step.has_wait_until() || step.at_least_ms() != 0 ||
-           !step.on_callback().hears().empty() || checks_totals(step.tdt_stop());
-  });
+  const auto can_fail = [](const Check& check) { return !check.finding().any_count(); };
+  return std::ranges::any_of(scenario.expect(), can_fail) ||
+         any_step(scenario, [](const Step& step) {
+           const StepTraits traits = traits_of(step);
+           return traits.is_check || traits.has_outcome || step.has_expect_error() ||
+                  step.at_least_ms() != 0;
+         });
 }
 
-bool needs_program(const scenario::Scenario& scenario) {
+bool is_about_program(const scenario::Scenario& scenario) {
   return std::ranges::any_of(scenario.expect(), &Check::has_program) ||
-         any_step(scenario,
-                  [](const Step& step) {
-                    return step.has_stop_program() ||
-                           step.signal().actor() == emulator::kProgramActor;
-                  }) ||
-         !scenario.program_stream().empty();
+         any_step(scenario, [](const Step& step) { return traits_of(step).is_about_program; });
 }
 
 }  // namespace npurig::engine

@@ -7,16 +7,14 @@
 
 namespace npurig::engine {
 
-constexpr int kMostActors = 256;
-
 // Fails with the first mistake and its place.
 Result<> validate(const Script& script, Use use);
 
 // Whether the scenario states something that could turn out false.
 bool checks_something(const scenario::Scenario& scenario);
 
-// Whether it has a step or a check that is about the program of `npurig exec`.
-bool needs_program(const scenario::Scenario& scenario);
+// Whether it signals the program of `npurig exec`, or checks its status or output.
+bool is_about_program(const scenario::Scenario& scenario);
 
 // Finds the mistakes in one expect block, which is at `block`.
 Result<> validate_check(const scenario::Check& check, const Script& script, Use use,

@@ -16,6 +16,13 @@ Result<> check_pattern(const Place& block, std::string_view pattern) {
   return check_path(block, "path", pattern);
 }
 
+Result<> check_folder(const Place& block, std::string_view path) {
+  if (path.find_first_of("*?") != std::string_view::npos)
+    return block.at("path").fail(
+        "this check takes no * or ?; it looks at all that is below a folder");
+  return check_path(block, "path", path);
+}
+
 Result<> check_text(const scenario::Text& text, const Place& place) {
   const auto is_empty = [](const std::string& part) { return part.empty(); };
   if ((!text.has_equals() && text.contains().empty() && text.lacks().empty()) ||
@@ -29,7 +36,7 @@ Result<> check_text(const scenario::Text& text, const Place& place) {
 
 Result<> validate_check(const Check& check, const Script& script, Use use, const Place& block) {
   const Place place = block.at(chosen_field(check));
-  const std::uint32_t last_device = std::max(script.scenario.device().count(), 1U) - 1;
+  const std::uint32_t last_device = script.device_count() - 1;
   switch (check.subject_case()) {
     case Check::kNpyFile:
       NPURIG_TRY(check_pattern(place, check.npy_file().path()));
@@ -49,8 +56,10 @@ Result<> validate_check(const Check& check, const Script& script, Use use, const
     case Check::kFinding:
       if (check.finding().contains().empty())
         return place.fail("give text that the finding contains");
+      if (check.finding().any_count() && check.finding().has_count())
+        return place.fail("give count or any_count");
       return {};
-    case Check::kProfile: return check_path(place, "path", check.profile().path());
+    case Check::kProfile: return check_folder(place, check.profile().path());
     case Check::kQueue:
       if (!check.queue().has_enqueued() && !check.queue().has_dequeued() &&
           !check.queue().has_refused_full() && !check.queue().has_refused_empty()) {
@@ -65,10 +74,10 @@ Result<> validate_check(const Check& check, const Script& script, Use use, const
       }
       return check_program_allowed(use, place);
     case Check::kWatch:
-      NPURIG_TRY(check_path(place, "path", check.watch().path()));
+      NPURIG_TRY(check_folder(place, check.watch().path()));
       return validate_watch(check.watch(), place);
     case Check::kDumpedTensor:
-      NPURIG_TRY(check_path(place, "path", check.dumped_tensor().path()));
+      NPURIG_TRY(check_folder(place, check.dumped_tensor().path()));
       return check_tensor(check.dumped_tensor().tensor(), script.folder, place.at("tensor"));
     case Check::SUBJECT_NOT_SET: break;
   }

@@ -45,8 +45,13 @@ Device::Device(const std::string& program, const DeviceOptions& options)
   std::array<int, 2> ends{-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   socket_ = ends[0];
-  std::vector<std::string> words{program, "exec",         "--timeout",
-                                 "0",     "--time-scale", std::to_string(options.time_scale)};
+  std::vector<std::string> words{program,
+                                 "exec",
+                                 "--guests",
+                                 "--timeout",
+                                 "0",
+                                 "--time-scale",
+                                 std::to_string(options.time_scale)};
   if (options.strict) words.emplace_back("--strict");
   if (!options.scenario.empty()) words.insert(words.end(), {"--scenario", options.scenario});
   words.insert(words.end(), {"--", program, "hold"});
@@ -61,9 +66,8 @@ Device::Device(const std::string& program, const DeviceOptions& options)
                                                 std::generic_category().message(error));
     }
     const std::string name = variable->substr(0, variable->find('='));
-    if (!name.starts_with("NPURIG_") && !name.starts_with("ASCEND_") && name != "LD_LIBRARY_PATH")
-      continue;
     const char* before = std::getenv(name.c_str());
+    if (before != nullptr && name + '=' + before == *variable) continue;
     replaced_variables_.emplace_back(
         name, before == nullptr ? std::nullopt : std::optional<std::string>(before));
     setenv(name.c_str(), variable->c_str() + name.size() + 1, 1);

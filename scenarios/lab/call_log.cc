@@ -10,7 +10,9 @@
 #include "scenarios/calls/struct_fields.h"
 #include "scenarios/lab/link.h"
 #include "scenarios/lab/real.h"
+#include "system/base/bytes.h"
 #include "system/base/futex.h"
+#include "system/base/process.h"
 
 namespace npurig::lab {
 namespace {
@@ -23,8 +25,7 @@ using calls::StructField;
 constexpr std::size_t kLargestSettingBytes = 1 << 20;
 
 const char* const log_folder = std::getenv(kRecordVariable);  // NOLINT(concurrency-mt-unsafe)
-const bool keeps_payloads =
-    std::getenv(kPayloadsVariable) != nullptr;  // NOLINT(concurrency-mt-unsafe)
+const bool keeps_payloads = environment(kPayloadsVariable) == "1";
 
 // The file is opened anew each time, so that forks and closed descriptors need no care.
 void write_line(std::int64_t began_ns, std::int64_t ended_ns, std::string_view step) {
@@ -79,7 +80,7 @@ std::string struct_inputs(const Parameter& parameter, const void* object) {
 std::string buffer_inputs(const Passage& passage, std::size_t position) {
   const std::vector<Parameter>& parameters = parameters_for(passage.function);
   const Parameter& buffer = parameters[position];
-  const auto* address = value_at<const char*>(passage.arguments[position]);
+  const auto* address = load<const char*>(passage.arguments[position]);
   std::string text =
       arg(buffer.name, fmt::format("use: \"{}\"", static_cast<const void*>(address)));
   const auto counter = std::ranges::find(parameters, buffer.count, &Parameter::name);
@@ -93,8 +94,8 @@ std::string buffer_inputs(const Passage& passage, std::size_t position) {
   std::size_t size = read_number(*counter->type, passage.arguments[counter - parameters.begin()]) *
                      std::max<std::size_t>(buffer.type->target->size, 1);
   if (passage.function == abi::Function::acltdtSetQueueAttr &&
-      value_at<int>(passage.arguments[1]) == ACL_TDT_QUEUE_NAME_PTR) {
-    address = value_at<const char*>(address);
+      load<int>(passage.arguments[1]) == ACL_TDT_QUEUE_NAME_PTR) {
+    address = load<const char*>(address);
     size = address == nullptr ? 0 : strlen(address);
   }
   if (!is_payload) size = std::min(size, kLargestSettingBytes);
@@ -112,11 +113,10 @@ std::string input_at(const Passage& passage, std::size_t position) {
       return arg(name, fmt::format("use: \"{}:{}\"", is_route_end ? "qid" : name, value));
     return value == 0 ? "" : arg(name, fmt::format("number: {}", value));
   }
-  if (parameter.role == Role::kReal)
-    return arg(name, fmt::format("real: {}", value_at<float>(bytes)));
+  if (parameter.role == Role::kReal) return arg(name, fmt::format("real: {}", load<float>(bytes)));
   if (parameter.role == Role::kOptional) return "";
   if (parameter.type->kind == CType::kStruct) return struct_inputs(parameter, bytes);
-  const auto* pointer = value_at<const char*>(bytes);
+  const auto* pointer = load<const char*>(bytes);
   if (pointer == nullptr) return parameter.role == Role::kHandle ? "" : arg(name, "null: true");
   switch (parameter.role) {
     case Role::kHandle:
@@ -137,37 +137,42 @@ std::string outputs(const Passage& passage) {
   const std::vector<Parameter>& parameters = parameters_for(passage.function);
   const abi::Returns returns = abi::info(passage.function).returns;
   if (returns == abi::Returns::kPointer) {
-    const void* result = value_at<const void*>(passage.result);
+    const void* result = load<const void*>(passage.result);
     if (result == nullptr) return arg("result", "null: true");
     return parameters.back().role == Role::kHandle
                ? arg("result", fmt::format("bind: \"{}\"", result))
                : "";
   }
-  if (returns == abi::Returns::kCode && value_at<int>(passage.result) != 0)
-    return fmt::format(" returns: {}", value_at<int>(passage.result));
+  if (returns == abi::Returns::kCode && load<int>(passage.result) != 0)
+    return fmt::format(" returns: {}", load<int>(passage.result));
   std::string text;
   for (std::size_t at = 0; at + 1 < parameters.size(); ++at) {
     const void* target =
-        parameters[at].role == Role::kOut ? value_at<const void*>(passage.arguments[at]) : nullptr;
+        parameters[at].role == Role::kOut ? load<const void*>(passage.arguments[at]) : nullptr;
     if (target == nullptr) continue;
     if (parameters[at].name == "qid") {
-      text += arg("qid", fmt::format("bind: \"qid:{}\"", value_at<std::uint32_t>(target)));
+      text += arg("qid", fmt::format("bind: \"qid:{}\"", load<std::uint32_t>(target)));
     } else if (parameters[at].type->target->kind == CType::kPointer) {
-      text += arg(parameters[at].name, fmt::format("bind: \"{}\"", value_at<const void*>(target)));
+      text += arg(parameters[at].name, fmt::format("bind: \"{}\"", load<const void*>(target)));
     }
   }
   return text;
 }
 
+// Such a call means nothing to a replay, and its argument may be an element of a tensor.
+bool converts_number(const Passage& passage) {
+  return passage.function == abi::Function::aclFloatToFloat16 ||
+         passage.function == abi::Function::aclFloat16ToFloat;
+}
+
 // The entry that the device must have sent.
 std::string received_entry(const Passage& passage) {
   const RealDatasets real;
-  const auto* dataset = value_at<const acltdtDataset*>(passage.arguments[1]);
-  const char* name =
-      real.acltdtGetDatasetName == nullptr ? nullptr : real.acltdtGetDatasetName(dataset);
-  std::string text = fmt::format("tdt_emit_entry {{ channel: \"{}\" name: {}",
-                                 value_at<const void*>(passage.arguments[0]),
-                                 literal(name == nullptr ? "" : name));
+  const auto* dataset = load<const acltdtDataset*>(passage.arguments[1]);
+  const char* name = RealDatasets::acltdtGetDatasetName(dataset);
+  std::string text =
+      fmt::format("tdt_emit_entry {{ channel: \"{}\" name: {}",
+                  load<const void*>(passage.arguments[0]), literal(name == nullptr ? "" : name));
   for (std::size_t i = 0; i < real.acltdtGetDatasetSize(dataset); ++i) {
     const acltdtDataItem* item = real.acltdtGetDataItem(dataset, i);
     std::vector<std::int64_t> dims(real.acltdtGetDimNumFromItem(item));
@@ -202,7 +207,8 @@ const std::vector<Parameter>& parameters_for(abi::Function function) {
 }
 
 LoggedCall::LoggedCall(const Passage* passage)
-    : passage_(log_folder == nullptr ? nullptr : passage) {
+    : passage_(log_folder == nullptr || passage == nullptr || converts_number(*passage) ? nullptr
+                                                                                        : passage) {
   if (passage_ == nullptr) return;
   const abi::FunctionInfo& function = abi::info(passage->function);
   inputs_ = fmt::format("call {{ function: \"{}\"", function.name);
@@ -216,7 +222,7 @@ void LoggedCall::finish() const {
   if (passage_ == nullptr) return;
   const std::int64_t ended_ns = monotonic_now().count();
   if (passage_->function == abi::Function::acltdtReceiveTensor &&
-      value_at<int>(passage_->result) == 0) {
+      load<int>(passage_->result) == 0) {
     write_line(began_ns_, ended_ns, received_entry(*passage_));
   }
   write_line(began_ns_, ended_ns, inputs_ + outputs(*passage_) + " }");

@@ -13,12 +13,6 @@
 
 namespace npurig::lab {
 
-// An argument or the result of a passage.
-template <class T>
-T value_at(const void* address) {
-  return *static_cast<const T*>(address);
-}
-
 const std::vector<calls::Parameter>& parameters_for(abi::Function function);
 
 // It does nothing for a null passage, or unless the environment names a folder.

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "system/base/process.h"
 #include "system/base/text.h"
 
 namespace npurig::lab {
@@ -16,11 +17,6 @@ constexpr std::array kVariables = {"ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME",
                                    "ASCEND_INSTALL_PATH"};
 constexpr std::array kRoots = {"/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest"};
 constexpr const char* kDriverFolder = "/usr/local/Ascend/driver/lib64/driver";
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return value == nullptr ? "" : value;
-}
 
 bool holds(const fs::path& folder, const char* name) {
   std::error_code ignored;

@@ -220,9 +220,14 @@ acltdtChannelHandle* note_channel(std::uint32_t device, const char* name, std::s
   return handle;
 }
 
-void forget_channel(const acltdtChannelHandle* channel) {
-  const std::scoped_lock lock(membership->mutex);
-  membership->channels.erase(channel);
+// Beforehand, since another thread may get a channel at the same address as soon as it is free.
+void forget_channel(const acltdtChannelHandle* channel, const std::function<bool()>& destroy) {
+  std::unique_lock lock(membership->mutex);
+  auto entry = membership->channels.extract(channel);
+  lock.unlock();
+  if (destroy()) return;
+  lock.lock();
+  membership->channels.insert(std::move(entry));
 }
 
 extern "C" [[gnu::visibility("default")]] const Link* npurig_lab_link(bool finds_queues) {

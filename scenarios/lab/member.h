@@ -13,6 +13,6 @@ device::Caller* current_caller();
 void note_device(std::uint32_t device);
 acltdtChannelHandle* note_channel(std::uint32_t device, const char* name, std::size_t capacity,
                                   const std::function<acltdtChannelHandle*()>& create);
-void forget_channel(const acltdtChannelHandle* channel);
+void forget_channel(const acltdtChannelHandle* channel, const std::function<bool()>& destroy);
 
 }  // namespace npurig::lab

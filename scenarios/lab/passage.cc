@@ -7,6 +7,7 @@
 #include "scenarios/lab/link.h"
 #include "scenarios/lab/member.h"
 #include "scenarios/lab/real.h"
+#include "system/base/bytes.h"
 
 namespace npurig::lab {
 namespace {
@@ -17,7 +18,7 @@ thread_local Function innermost = Function::kNone;
 
 template <class T>
 T argument(const Passage& passage, std::size_t position) {
-  return value_at<T>(passage.arguments[position]);
+  return load<T>(passage.arguments[position]);
 }
 
 device::TracedValues traced_values(const Passage& passage) {
@@ -40,10 +41,10 @@ device::TracedValues traced_values(const Passage& passage) {
 
 // As the trace has it.
 int code_of(const Passage& passage, const abi::FunctionInfo& function, bool was_injected) {
-  if (function.returns == abi::Returns::kCode) return value_at<int>(passage.result);
+  if (function.returns == abi::Returns::kCode) return load<int>(passage.result);
   const bool is_null =
-      function.returns == abi::Returns::kPointer && value_at<void*>(passage.result) == nullptr;
-  return is_null && (was_injected || function.reach >= abi::Reach::kForwards) ? -1 : 0;
+      function.returns == abi::Returns::kPointer && load<void*>(passage.result) == nullptr;
+  return is_null ? device::code_of_null(function.reach, was_injected) : 0;
 }
 
 void invoke_and_note(const Passage& passage, void* address) {
@@ -51,16 +52,19 @@ void invoke_and_note(const Passage& passage, void* address) {
     note_channel(argument<std::uint32_t>(passage, 0), argument<const char*>(passage, 1),
                  argument<std::size_t>(passage, 2), [&] {
                    passage.invoke(passage, address);
-                   return value_at<acltdtChannelHandle*>(passage.result);
+                   return load<acltdtChannelHandle*>(passage.result);
                  });
     return;
+  }
+  if (passage.function == Function::acltdtDestroyChannel) {
+    return forget_channel(argument<const acltdtChannelHandle*>(passage, 0), [&] {
+      passage.invoke(passage, address);
+      return load<int>(passage.result) == 0;
+    });
   }
   passage.invoke(passage, address);
   if (passage.function == Function::aclrtSetDevice)
     note_device(argument<std::uint32_t>(passage, 0));
-  if (passage.function == Function::acltdtDestroyChannel && value_at<int>(passage.result) == 0) {
-    forget_channel(argument<const acltdtChannelHandle*>(passage, 0));
-  }
 }
 
 // Sets `done` once the passage has its result.

@@ -17,7 +17,7 @@ void* real_address(abi::Function function, const char* library = nullptr);
 struct RealDatasets {
 #define NPURIG_MEMBER(name) \
   decltype(&::name) name = NPURIG_REAL_FUNCTION(name)  // NOLINT(*-macro-parentheses)
-  NPURIG_MEMBER(acltdtGetDatasetName);
+
   NPURIG_MEMBER(acltdtGetDatasetSize);
   NPURIG_MEMBER(acltdtGetDataItem);
   NPURIG_MEMBER(acltdtGetTensorTypeFromItem);
@@ -28,6 +28,13 @@ struct RealDatasets {
   NPURIG_MEMBER(acltdtGetDataAddrFromItem);
   NPURIG_MEMBER(acltdtGetDataSizeFromItem);
 #undef NPURIG_MEMBER
+
+  // Older installs lack the function.
+  static const char* acltdtGetDatasetName(
+      const acltdtDataset* dataset) {  // NOLINT(readability-identifier-naming)
+    const auto real = NPURIG_REAL_FUNCTION(acltdtGetDatasetName);
+    return real == nullptr ? nullptr : real(dataset);
+  }
 };
 
 }  // namespace npurig::lab

@@ -1,12 +1,12 @@
 #include "scenarios/replay/call_logs.h"
 
-#include <charconv>
 #include <filesystem>
 #include <map>
 
 #include "proto/abi/functions.h"
 #include "scenarios/engine/source.h"
 #include "system/base/files.h"
+#include "system/base/text.h"
 
 namespace npurig::replay {
 namespace {
@@ -15,10 +15,9 @@ template <class Number>
 bool take_number(std::string_view& line, Number& number) {
   const std::size_t space = line.find(' ');
   if (space == std::string_view::npos) return false;
-  const char* start = std::to_address(line.begin());
+  number = number_in<Number>(line.substr(0, space)).value_or(-1);
   line.remove_prefix(space + 1);
-  const auto [end, error] = std::from_chars(start, start + space, number);
-  return error == std::errc() && end == start + space && number >= 0;
+  return number >= 0;
 }
 
 Result<LoggedStep> parse_line(std::string_view line) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "scenarios/engine/scenario_text.h"
 #include "scenarios/replay/recording.h"
 
 namespace npurig::replay {
@@ -26,6 +27,8 @@ std::string departure_of(const Report& replay, const Report& run, const Outcome&
     if (!has(replay, kind == Cause::kCrash ? Cause::kExit : kind))
       return "it lacks this problem: " + run.problems[i];
   }
+  if (findings_in(replay) != findings_in(run))
+    return "it has other findings, first: " + replay.problems[0];
   return "";
 }
 

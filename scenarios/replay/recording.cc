@@ -9,6 +9,7 @@
 
 #include "proto/abi/results.h"
 #include "scenarios/engine/call_plan.h"
+#include "scenarios/engine/step_traits.h"
 
 namespace npurig::replay {
 namespace {
@@ -284,8 +285,9 @@ class Writer {
 
   void append(Lane& lane, const LoggedStep& logged) {
     Item item{.ended_ns = logged.ended_ns, .step = logged.step};
-    const std::string_view channel =
-        item.step.has_tdt_take() ? item.step.tdt_take() : engine::emitted_channel(item.step);
+    const std::string_view channel = item.step.has_tdt_take()
+                                         ? item.step.tdt_take()
+                                         : engine::traits_of(item.step).emitted_channel;
     if (!channel.empty()) lane.actor.set_device(channel_devices_[std::string(channel)]);
     for (Lane& other : lanes_) {
       const auto count = static_cast<std::size_t>(
@@ -320,8 +322,15 @@ scenario::Scenario to_scenario(std::vector<LoggedStep> steps, const Outcome& out
            logged.step.call().function() == "aclGetRecentErrMsg";
   });
   if (steps.empty()) return {};
-  for (LoggedStep& logged : steps)
-    logged.ended_ns = logged.ended_ns == 0 ? INT64_MAX : logged.ended_ns;
+  for (LoggedStep& logged : steps) {
+    const std::optional function = abi::find_function(logged.step.call().function());
+    if (logged.ended_ns == 0) {
+      logged.ended_ns = INT64_MAX;
+    } else if (function && releases(abi::info(*function)) && !has_failed(logged.step.call())) {
+      // Another thread may be given the same address before this call has returned.
+      logged.ended_ns = logged.began_ns;
+    }
+  }
   // An entry comes before the call that received it.
   std::ranges::sort(steps, {}, [](const LoggedStep& logged) {
     return std::pair(logged.ended_ns, logged.step.has_call());

@@ -17,11 +17,14 @@ using Json = nlohmann::ordered_json;
 constexpr std::uint64_t kLargestTraceBytes = std::uint64_t{1} << 31;
 constexpr int kDeepestNesting = 8;
 
-// A program's threads have its process id in their names.
-std::string without_pid(std::string name) {
+// A program's threads have its process id and their own in their names.
+std::string without_ids(std::string name) {
   const std::size_t open = name.find('[');
   const std::size_t close = name.find(']', open);
-  return close == std::string::npos ? name : name.erase(open, close - open + 1);
+  if (close != std::string::npos) name.erase(open, close - open + 1);
+  constexpr std::string_view kThread = "/thread";
+  const std::size_t thread = name.rfind(kThread);
+  return thread == std::string::npos ? name : name.erase(thread + kThread.size());
 }
 
 void add_call(const Json& event, std::vector<TracedCall>& calls) {
@@ -50,13 +53,14 @@ Result<Trace> trace_of(const Json& json) {
   if (about.at("npurig_trace") != 1) return fail("it is from a later version of npurig");
   if (about.at("is_whole") != true)
     return fail("the run made more calls than a trace holds, so its start is lost");
+  if (about.at("has_data") != true) return fail("its run hashed no data; repeat that with --out");
   Trace trace{.target = about.at("target")};
   std::map<std::int64_t, std::vector<TracedCall>*> lanes;
   std::map<std::string, int> namesakes;
   for (const Json& event : json.at("traceEvents")) {
     if (event.at("name") == "thread_name" && event.at("ph") == "M" &&
         event.at("args").at("side") == "host") {
-      const std::string name = without_pid(event.at("args").at("name"));
+      const std::string name = without_ids(event.at("args").at("name"));
       const int number = ++namesakes[name];
       lanes[event.at("tid")] =
           &trace.lanes[number == 1 ? name : fmt::format("{} #{}", name, number)];

@@ -131,9 +131,9 @@ void watch_a_dump(Draft& draft, Picker setting, Moves moves) {
     const auto& [step, op, slot] = key;
     if (!only.empty() && op != only) continue;
     if (!steps.empty() && steps.find(std::to_string(step)) == std::string_view::npos) continue;
-    has_watched = true;
     const auto before = dumped.find({step - 1, op, slot});
     const bool has_previous = before != dumped.end() && is_finite(before->second.values);
+    has_watched |= !condition.needs_previous || has_previous || !is_finite(tensor.values);
     // NaN and Inf count as a hit, with no value.
     const std::optional<double> value =
         !is_finite(tensor.values) ? NAN

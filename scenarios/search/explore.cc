@@ -6,6 +6,7 @@
 
 #include "emulator/device/mix.h"
 #include "scenarios/engine/fault_rules.h"
+#include "scenarios/engine/scenario_text.h"
 #include "scenarios/search/plan.h"
 #include "scenarios/search/shrink.h"
 #include "system/base/futex.h"
@@ -46,8 +47,6 @@ class Explorer {
     std::erase(result_.unreached_codes, -1);  // It stands for null.
     result_.orders = digests_.size();
     if (!failure_) return result_;
-    if (failure_->status == Status::kInvalid && !generates())
-      return fail("{}", failure_->problems[0]);
     NPURIG_ASSIGN(result_.finding, !result_.mismatch.empty() ? keep_whole()
                                    : generates()
                                        ? shrink_generated()
@@ -112,9 +111,8 @@ class Explorer {
     const Order order = order_for(failed_run_);
     if (order.text) return finding_of(*order.text, *order.seed, steps_in(*order.text));
     NPURIG_ASSIGN(const auto script, load_script(order.path, order.fault_rules, engine::Use::kRun));
-    script->scenario.set_seed(*order.seed);
-    return Finding{engine::to_text(script->scenario), count_steps(script->scenario),
-                   count_steps(script->scenario)};
+    const scenario::Scenario whole = self_contained(*script, *order.seed);
+    return Finding{engine::to_text(whole), count_steps(whole), count_steps(whole)};
   }
 
   // Every plan's expectations are true, so a failure of the same kind is no artefact of shrinking.
@@ -171,8 +169,16 @@ class Explorer {
 
 Result<Explored> explore(const Exploration& exploration, engine::BatchOptions options,
                          const Progress& progress) {
+  const Order& subject = exploration.subject;
+  if (subject.path.empty() && !subject.fault_rules.empty())
+    return fail("--fault needs a scenario file; a generated scenario has its own faults");
+  if (!subject.path.empty()) {
+    NPURIG_ASSIGN(const auto script, script_of(subject, options.run));
+    if (script->scenario.real_time())
+      return fail("{} runs in real time, where a seed picks no order", printable(subject.path));
+  }
   options.run.tallies = true;
-  options.has_small_files = exploration.subject.path.empty();
+  options.has_small_files = subject.path.empty();
   return Explorer(exploration, options, progress).run();
 }
 

@@ -117,7 +117,10 @@ void collect_profiles(Draft& draft, Picker setting, Moves moves) {
   const unsigned trouble = setting.below(5);
   if (trouble == 1) draft.fault("host", R"(at: "profile.record" chance: 0.3 reorder: true)");
   if (trouble == 2) draft.faults.add("at: \"memory.allocate\" chance: 0.9 dirty: true");
-  if (trouble == 3) draft.fault("host", R"(absent: "aclrtGetSocName")");
+  if (trouble == 3) {
+    draft.fault("host", R"(absent: "aclrtGetSocName")");
+    host.add(R"(call {{ function: "aclrtGetSocName" arg {{ name: "result" null: true }} }})");
+  }
   if (trouble == 4)
     host.add("on_callback {{ kind: PROFILING call {{ function: \"aclrtGetDevice\" }} }}");
   unsigned collections = 0;

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "scenarios/engine/scenario_text.h"
+#include "scenarios/engine/step_traits.h"
 #include "scenarios/search/edits.h"
 #include "system/base/text.h"
 
@@ -35,7 +37,7 @@ std::set<std::string> products_of(const Scenario& scenario) {
   for (const scenario::Actor& actor : scenario.actor()) {
     for (const Step& step : actor.step()) {
       const std::string_view channel =
-          step.has_tdt_send() ? step.tdt_send().channel() : engine::emitted_channel(step);
+          step.has_tdt_send() ? step.tdt_send().channel() : engine::traits_of(step).emitted_channel;
       if (!channel.empty()) products.insert(fmt::format("channel: {}", quote(channel)));
       if (step.has_tdt_emit())
         products.insert(
@@ -50,15 +52,6 @@ std::set<std::string> products_of(const Scenario& scenario) {
     }
   }
   return products;
-}
-
-// The kinds of misuse, such as "double free". They may be what led to the first problem.
-std::set<std::string> findings_in(const Report& report) {
-  std::set<std::string> kinds;
-  for (const Cause& cause : report.causes) {
-    if (cause.kind == Cause::kFinding) kinds.insert(cause.text.substr(0, cause.text.find(':')));
-  }
-  return kinds;
 }
 
 class Shrinker {
@@ -191,12 +184,9 @@ class Shrinker {
 Result<Finding> shrink(const Order& order, const engine::BatchOptions& options,
                        const Progress& progress) {
   NPURIG_ASSIGN(const auto script, script_of(order, options.run));
-  Scenario scenario = script->scenario;
-  scenario.clear_fault();
-  for (const engine::FaultSpec& fault : script->faults) *scenario.add_fault() = fault.rule;
-  scenario.set_seed(
-      order.seed.value_or(options.run.seed.value_or(scenario.has_seed() ? scenario.seed() : 1)));
-  return Shrinker(order.path, options, progress).run(std::move(scenario));
+  const std::uint64_t seed = order.seed.value_or(
+      options.run.seed.value_or(script->scenario.has_seed() ? script->scenario.seed() : 1));
+  return Shrinker(order.path, options, progress).run(self_contained(*script, seed));
 }
 
 }  // namespace npurig::search

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "proto/abi/results.h"
+#include "scenarios/engine/step_traits.h"
 #include "system/base/text.h"
 
 namespace npurig::search {
@@ -53,8 +54,25 @@ std::vector<Injection> plan(const Sweep& sweep, std::string_view scope,
   return injections;
 }
 
-std::optional<WeakPoint> judge(const Report& report, const Report& baseline,
-                               const Injection& injection, bool is_strict) {
+bool has_not_fired(const Injection& injection, const Report& report) {
+  for (std::size_t i = 0; i < report.causes.size(); ++i) {
+    if (report.causes[i].kind == Cause::kUnfired &&
+        report.problems[i].find(injection.rule) != std::string::npos)
+      return true;
+  }
+  return false;
+}
+
+// Whether a step that checks data found it wrong, with no problem reported to account for that.
+bool saw_wrong_data(const engine::Script& script, const Report& report) {
+  const Cause& cause = *std::ranges::find(report.causes, Cause::kStep, &Cause::kind);
+  const auto& steps = script.scenario.actor(script.actor_named(cause.actor)).step();
+  return cause.index < steps.size() && engine::traits_of(steps[cause.index]).is_check &&
+         cause.text.find("but got a problem") == std::string::npos;
+}
+
+std::optional<WeakPoint> judge(const engine::Script& script, const Report& report,
+                               const Report& baseline, const Injection& injection, bool is_strict) {
   const auto point = [&](Harm harm, std::string problem) {
     return WeakPoint{harm, injection.rule, std::string(injection.function->name),
                      std::move(problem)};
@@ -65,12 +83,17 @@ std::optional<WeakPoint> judge(const Report& report, const Report& baseline,
   };
   if (has(report, Cause::kCrash)) return about(Harm::kCrash, Cause::kCrash);
   if (has(report, Cause::kHang)) return about(Harm::kHang, Cause::kHang);
-  // A step that fails ends its run at once, as a program that reports an error does.
-  if (has(report, Cause::kStep)) return std::nullopt;
+  // That is how a shell passes on the crash of its child.
+  if (report.program_status > 128) return about(Harm::kCrash, Cause::kExit);
   // A release that a fault fails has no effect, so what follows from that is not the subject's
   // doing.
   const bool blames_subject = !releases(*injection.function);
   if (blames_subject && has(report, Cause::kFinding)) return about(Harm::kMisuse, Cause::kFinding);
+  // A step that fails ends its run at once, as a program that reports an error does.
+  if (has(report, Cause::kStep)) {
+    if (has(report, Cause::kExit) || !saw_wrong_data(script, report)) return std::nullopt;
+    return about(Harm::kLostData, Cause::kStep);
+  }
   if (!has(report, Cause::kExit)) {
     for (const Cause::Kind kind : {Cause::kLoss, Cause::kCheck}) {
       if (has(report, kind)) return about(Harm::kLostData, kind);
@@ -124,6 +147,7 @@ Result<Swept> sweep(const Sweep& sweep, engine::BatchOptions options, const Prog
   const bool has_program = !options.run.program.arguments.empty();
   const bool is_strict = options.run.strict;
   options.run.tallies = options.run.counts_calls = options.run.strict = true;
+  NPURIG_ASSIGN(const auto script, script_of(sweep.subject, options.run));
   NPURIG_ASSIGN(const std::vector first, run_all({&sweep.subject, 1}, options));
   const Report& baseline = first[0];
   const auto other = std::ranges::find_if(
@@ -155,16 +179,18 @@ Result<Swept> sweep(const Sweep& sweep, engine::BatchOptions options, const Prog
         const Injection& injection = injections[result.runs++];
         if (!report.activity || has(report, Cause::kOther)) {
           trouble = Error{fmt::format("with {}: {}", injection.rule, report.problems.at(0))};
-        } else if (has(report, Cause::kUnfired) &&
-                   report.causes.size() == baseline.causes.size() + 1) {
+        } else if (has_not_fired(injection, report)) {
           ++result.unreached;
-        } else if (std::optional<WeakPoint> point = judge(report, baseline, injection, is_strict)) {
+        } else if (std::optional<WeakPoint> point =
+                       judge(*script, report, baseline, injection, is_strict)) {
           result.points.push_back(*std::move(point));
         }
         progress(fmt::format("sweeping: {} of {}, {} found", result.runs,
                              count_of(injections.size(), "run"), result.points.size()));
       }));
   if (trouble) return Failure(*trouble);
+  if (result.unreached == result.runs)
+    return fail("it never made the same call again, so no fault fired");
   return result;
 }
 

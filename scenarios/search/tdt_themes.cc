@@ -108,6 +108,8 @@ class Traffic {
                channel);
   }
 
+  [[nodiscard]] bool has_delivery() const { return delivered_ != 0; }
+
   const std::string channel = "ms_tensor_dump";
   Lines npu = steps();
   unsigned entries = 0;  // That reach the point "queue.entry".
@@ -207,6 +209,8 @@ void receive_outputs(Draft& draft, Picker setting, Moves moves) {
            capacity, kOutputLimitBytes, trouble >= 2 ? " ignore_failed_calls: true" : "");
   trouble_receiver(draft, trouble, setting);
   for (const Choices& move : moves) traffic.move(Picker(move));
+  // A rule that gets no occasion fails the run, and some get theirs only from an output.
+  if (trouble != 0 && !traffic.has_delivery()) traffic.move(Picker(Choices{}));
   if (ending >= 3) traffic.break_off(ending == 4 && !is_thread);
   traffic.finish(host, stops_first);
   draft.actor("npu", device_actor(draft, is_thread)).append(traffic.npu);
@@ -242,12 +246,14 @@ void cut_receiving_short(Draft& draft, Picker setting, Moves moves) {
     return host.add("tdt_expect {{ channel: \"{}\" name: \"slow\" }}", channel);
   }
   // The sender is left with half an output, and must not wait for ever.
-  npu.add("tdt_emit {{ channel: \"{}\" name: \"cut\" slice_bytes: {} {} }} may_fail: true", channel,
-          kSliceBytes, sliced_tensor(8, 0));
+  npu.add("tdt_emit {{ channel: \"{}\" name: \"cut\" slice_bytes: {} {} }} {}", channel,
+          kSliceBytes, sliced_tensor(8, 0),
+          how == 1 ? R"(expect_error { contains: "halQueue" })" : "may_fail: true");
   const std::array kEffects = {"", R"(signal: "SIGKILL")", "lose: QUEUE", "lose: DEVICE"};
   draft.fault("host", fmt::format("at: \"queue.receive\" nth: {} {}", 2 + (moves.size() % 3),
                                   kEffects.at(how)));
   host.add("join: \"{}\"", draft.name("npu"));
+  if (how == 1) return;
   host.add("tdt_stop {{ channel: \"{}\" delivered: 0 dropped: 1 }}", channel);
   host.add("tdt_expect_problem {{ channel: \"{}\" contains: \"unfinished at the stop\" }}",
            channel);

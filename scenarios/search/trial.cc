@@ -19,7 +19,16 @@ std::string signature_of(const engine::Report& report) {
   const engine::Cause& cause = report.causes.at(0);
   // What follows a semicolon is background, such as a list of the files that were written.
   const std::string_view text = std::string_view(cause.text).substr(0, cause.text.find(';'));
-  return fmt::format("{} {}", static_cast<int>(cause.kind), without_numbers(text));
+  return fmt::format("{} {} {}", static_cast<int>(cause.kind), report.program_status,
+                     without_numbers(text));
+}
+
+scenario::Scenario self_contained(const engine::Script& script, std::uint64_t seed) {
+  scenario::Scenario scenario = script.scenario;
+  scenario.clear_fault();
+  for (const engine::FaultSpec& fault : script.faults) *scenario.add_fault() = fault.rule;
+  scenario.set_seed(seed);
+  return scenario;
 }
 
 std::size_t count_steps(const scenario::Scenario& scenario) {
@@ -64,6 +73,7 @@ Result<engine::Report> save_and_replay(const std::string& text, const std::strin
   NPURIG_ASSIGN(std::vector reports, run_all({&order, 1}, options));
   if (reports[0].status == engine::Status::kPassed)
     return fail("{} failed once, and then passed when it was replayed", printable(order.path));
+  if (reports[0].status == engine::Status::kInvalid) return fail("{}", reports[0].problems[0]);
   return std::move(reports[0]);
 }
 

@@ -25,6 +25,9 @@ std::string without_numbers(std::string_view text);
 // Of the first problem. Requires: there is one.
 std::string signature_of(const engine::Report& report);
 
+// With the rules from the command line and the seed written into it.
+scenario::Scenario self_contained(const engine::Script& script, std::uint64_t seed);
+
 std::size_t count_steps(const scenario::Scenario& scenario);
 
 // If only the real time-out ended `failure`, a lockstep run that ends by itself does so far sooner,

@@ -109,13 +109,15 @@ Result<> NewFile::write(ByteView bytes) {
 
 Result<> NewFile::commit() {
   const std::string leaf = path_.substr(path_.rfind('/') + 1);
+  // A network file system may report a full disk only now.
+  if (close(file_.release()) != 0 && errno != EINTR)
+    return fail_errno(fmt::format("cannot write {}", printable(path_)));
   // Unlike a rename that must not replace, a hard link also works on network file systems.
   if (linkat(parent_.get(), hidden_name_.c_str(), parent_.get(), leaf.c_str(), 0) != 0) {
     return fail_errno(fmt::format("cannot create {}", printable(path_)));
   }
   unlinkat(parent_.get(), hidden_name_.c_str(), 0);
   parent_ = {};
-  file_ = {};
   return {};
 }
 
@@ -202,7 +204,7 @@ Result<NewFile> Folder::new_file(std::string_view name, unsigned mode) const {
   NPURIG_ASSIGN(Place place, locate(name, Missing::kCreate));
   if (place.leaf.empty() || place.leaf == ".") return fail("{} names no file", quote(name));
   while (true) {
-    std::string hidden_name = fmt::format(".partial-{}-{}", getpid(), serial++);
+    std::string hidden_name = fmt::format("{}{}-{}", NewFile::kHiddenPrefix, getpid(), serial++);
     Descriptor file(openat(place.parent.get(), hidden_name.c_str(), kCreateFlags, mode));
     if (file) {
       return NewFile(std::move(place.parent), std::move(file), std::move(hidden_name),

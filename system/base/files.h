@@ -24,6 +24,7 @@ class Descriptor {
 
   explicit operator bool() const { return number_ >= 0; }
   [[nodiscard]] int get() const { return number_; }
+  [[nodiscard]] int release() { return std::exchange(number_, -1); }
 
  private:
   int number_ = -1;
@@ -41,6 +42,8 @@ Result<std::string> make_temporary_folder(std::string_view prefix);
 // A file in the making. It is written under a hidden name, and removed unless committed.
 class NewFile {
  public:
+  static constexpr std::string_view kHiddenPrefix = ".partial-";
+
   NewFile(NewFile&&) noexcept = default;
   NewFile& operator=(NewFile&&) = delete;
   ~NewFile();

@@ -26,4 +26,9 @@ Result<Descriptor> catch_signals(std::initializer_list<int> signals) {
   return descriptor;
 }
 
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return value == nullptr ? "" : value;
+}
+
 }  // namespace npurig

@@ -1,4 +1,5 @@
-// Processes and signals as descriptors, which unlike ids cannot come to mean another process.
+// Processes and signals as descriptors, which unlike ids cannot come to mean another process, and
+// the environment of this one.
 #pragma once
 
 #include <initializer_list>
@@ -16,5 +17,8 @@ bool signal_process(const Descriptor& process, int signal);
 // Blocks the signals, in this thread and in those that it starts, and returns a descriptor from
 // which they can be read.
 Result<Descriptor> catch_signals(std::initializer_list<int> signals);
+
+// Empty if it is not set. Requires: no other thread changes the environment meanwhile.
+std::string environment(const char* name);
 
 }  // namespace npurig

@@ -30,6 +30,12 @@ std::size_t printable_length(std::string_view text) {
   return point >= lowest && point <= 0x10FFFF && !reserved ? length : 0;
 }
 
+// Most names are such, and a table of millions of rows has time for no more than this look.
+bool needs_no_escape(std::string_view text) {
+  return std::ranges::all_of(
+      text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != ','; });
+}
+
 std::string lower_case(std::string_view text) {
   std::string result(text);
   for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -53,6 +59,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+  if (needs_no_escape(text)) return std::string(text);
   std::string result;
   while (!text.empty()) {
     const std::size_t length = printable_length(text);
@@ -72,17 +79,23 @@ std::string quote(std::string_view text) {
   return fmt::format("\"{}\"{}", printable(escaped), text.size() > kLongestQuoteBytes ? "..." : "");
 }
 
+std::string csv_quoted(std::string_view text) {
+  if (needs_no_escape(text) || text.find_first_of(",\"\r\n") == std::string_view::npos)
+    return std::string(text);
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
 std::string text_cell(std::string_view text) {
   std::string cell = printable(text);
-  if (cell.find_first_of("=+-@\t\n") == 0) cell.insert(0, 1, '\'');
-  if (cell.find_first_of(",\"\n") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  if (text.substr(0, 1).find_first_of("=+-@\t\n") == 0) cell.insert(0, 1, '\'');
+  return csv_quoted(cell);
 }
 
 std::string json_string(std::string_view text) {
   std::string quoted = "\"";
+  if (needs_no_escape(text)) return std::move(quoted.append(text) += '"');
   for (const char letter : printable(text)) {
     if (letter == '"' || letter == '\\' || letter == '\n' || letter == '\t') quoted += '\\';
     quoted += letter == '\n' ? 'n' : letter == '\t' ? 't' : letter;
@@ -130,6 +143,17 @@ std::string suggest(std::string_view word, std::span<const std::string_view> kno
   for (const std::string_view name : known)
     text += (text.empty() ? "; known are " : ", ") + quote(name);
   return text;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  parts.reserve(std::ranges::count(text, separator) + 1);
+  for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos;) {
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  parts.push_back(text);
+  return parts;
 }
 
 }  // namespace npurig

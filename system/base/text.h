@@ -1,11 +1,14 @@
-// Text for messages.
+// Text for messages and files, and the parts that text is read in.
 #pragma once
 
+#include <charconv>
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace npurig {
 
@@ -15,6 +18,9 @@ std::string printable(std::string_view text);
 
 // `text` in double quotes, printable, on one line, and cut to a length that suits a message.
 std::string quote(std::string_view text);
+
+// As one cell of CSV: in quotes if it needs them.
+std::string csv_quoted(std::string_view text);
 
 // Printable, and as one cell of CSV. Where a spreadsheet would see a formula, an apostrophe leads.
 std::string text_cell(std::string_view text);
@@ -34,5 +40,18 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
 // The end of a message about an unknown name: "; did you mean ...?", or else the names that are
 // known if they are few, or else nothing.
 std::string suggest(std::string_view word, std::span<const std::string_view> known);
+
+// The number that is all of `text`, with no sign but "-" and no space.
+template <class Number>
+std::optional<Number> number_in(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] =
+      std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number);
+  if (error != std::errc() || end != std::to_address(text.end())) return std::nullopt;
+  return number;
+}
+
+// Always at least one part.
+std::vector<std::string_view> split(std::string_view text, char separator);
 
 }  // namespace npurig

@@ -1,11 +1,8 @@
 #include "system/debugger/catalog.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
-#include "system/base/input_file.h"
 #include "system/base/text.h"
 #include "system/format/dump_tree.h"
 
@@ -49,7 +46,8 @@ Result<Catalog> Catalog::list(const std::string& root, const std::string& net,
     const Place place = place_of(top + folder);
     return !place.is_leaf || (is_of_net(place) && wanted(place));
   };
-  NPURIG_ASSIGN(dump::DumpTree tree, dump::find_dumps(root, {.with_npy = true, .enters = enters}));
+  NPURIG_ASSIGN(dump::DumpTree tree,
+                dump::find_dumps(root, {.for_debugger = true, .enters = enters}));
 
   Catalog catalog{.errors = std::move(tree.errors)};
   catalog.files.reserve(tree.files.size());
@@ -107,30 +105,6 @@ std::vector<const ListedFile*> NodeIndex::candidates(const Position& position,
     return std::tuple(file->name.time, file->name.kind, file);
   });
   return found;
-}
-
-History::Previous History::before(const Place& folder, std::uint32_t iteration) {
-  Previous previous;
-  if (iteration > 0) previous.iteration = iteration - 1;
-  if (folder.rank_folder.empty()) return previous;
-
-  const std::string path = fmt::format("{}/execution_order/ms_global_execution_order_graph_{}.csv",
-                                       folder.rank_folder, folder.graph.value_or(0));
-  const auto [entry, is_new] = by_path_.try_emplace(path);
-  auto& iterations = entry->second;
-  if (is_new && access(path.c_str(), F_OK) == 0) {
-    auto parsed = InputFile::open(path).and_then(
-        [](const InputFile& file) { return parse_history(text_of(file.content())); });
-    if (parsed) {
-      iterations = *std::move(parsed);
-    } else {
-      errors.push_back(fmt::format("{}: {}", printable(path), parsed.error().message));
-    }
-  }
-  previous.lacks_file = !iterations;
-  if (!iterations) return previous;
-  const auto at = std::ranges::lower_bound(*iterations, iteration);
-  return at == iterations->begin() ? Previous{} : Previous{.iteration = *std::prev(at)};
 }
 
 }  // namespace npurig::debugger

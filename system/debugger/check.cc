@@ -1,11 +1,11 @@
 #include "system/debugger/check.h"
 
 #include <algorithm>
-#include <list>
 #include <set>
 #include <unordered_map>
 
-#include "system/base/scheduler.h"
+#include "system/base/parallel.h"
+#include "system/debugger/history.h"
 #include "system/debugger/inventory.h"
 #include "system/debugger/judge.h"
 
@@ -24,6 +24,7 @@ struct Watch {
 // A tensor that some watchpoint covers.
 struct Watched : FoundTensor {
   std::vector<Hit> hits;
+  std::vector<std::uint32_t> judging_watchpoints;
 };
 
 // The work on one file.
@@ -200,7 +201,7 @@ class Check {
     if (reads_previous && job.previous.iteration) {
       Position position = job.file->position;
       position.iteration = *job.previous.iteration;
-      file = find_tensor(*index_, position, tensor.node, tensor.slot);
+      file = find_tensor(*index_, position, tensor.node, tensor.slot, job.file->folder.get());
       if (!file) job.errors.push_back(file.error().message);
     }
     std::optional<TensorReader> previous;
@@ -233,6 +234,11 @@ class Check {
       if ((verdict.error_code & kNoPrevious) != 0 && job.previous.lacks_file) {
         verdict.error_code ^= kNoPrevious | kNoHistory;
       }
+      if (condition == Condition::kIsOverflow
+              ? job.file->name.task.has_value()
+              : has_numbers && !lacks_previous(verdict.error_code)) {
+        tensor.judging_watchpoints.push_back(watch.id);
+      }
       if (!verdict.hit && verdict.error_code == 0) continue;
       tensor.hits.push_back(
           {.tensor = {.node_name = watch.is_wildcard() ? tensor.node : watch.node->name,
@@ -264,7 +270,11 @@ class Check {
     mark_superseded(std::vector<FoundTensor*>(tensors.begin(), tensors.end()),
                     request_.options.every_run);
     std::erase_if(tensors, [](const Watched* tensor) { return tensor->is_superseded; });
+    if (request_.wanted && are_all_constants(tensors)) tensors.clear();
     report.watched_tensors = tensors.size();
+    for (const Watched* tensor : tensors)
+      report.judging_watchpoints.insert(tensor->judging_watchpoints.begin(),
+                                        tensor->judging_watchpoints.end());
     std::erase_if(tensors, [](const Watched* tensor) { return tensor->hits.empty(); });
     std::ranges::sort(tensors, {}, &Watched::order);
     for (Watched* tensor : tensors)
@@ -285,18 +295,5 @@ class Check {
 }  // namespace
 
 Result<Report> run_check(const CheckRequest& request) { return Check(request).run(); }
-
-void in_parallel(std::size_t count, std::size_t threads,
-                 const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
-    for (std::size_t i = next++; i < count; i = next++) work(i);
-  };
-  std::list<Thread> helpers;
-  while (helpers.size() + 1 < std::min(threads, count)) {
-    helpers.emplace_back(Scheduler::real(), "debugger", take_turns);
-  }
-  take_turns();
-}
 
 }  // namespace npurig::debugger

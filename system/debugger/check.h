@@ -17,8 +17,4 @@ struct CheckRequest {
 
 Result<Report> run_check(const CheckRequest& request);
 
-// Calls `work` for each index below `count`, on up to `threads` threads.
-void in_parallel(std::size_t count, std::size_t threads,
-                 const std::function<void(std::size_t)>& work);
-
 }  // namespace npurig::debugger

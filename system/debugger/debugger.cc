@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <set>
-#include <thread>
 
+#include "system/base/parallel.h"
 #include "system/base/text.h"
 #include "system/debugger/check.h"
 #include "system/debugger/measure.h"
@@ -102,7 +102,7 @@ Debugger::Debugger(std::string root, Options options)
 Result<Debugger> Debugger::open(std::string root, Options options) {
   const std::string action = "cannot read " + quote(root);
   if (access(root.c_str(), R_OK) != 0) return fail_errno(action);
-  if (options.threads == 0) options.threads = std::max(std::thread::hardware_concurrency(), 1U);
+  if (options.threads == 0) options.threads = usable_cores().size();
   // A thread holds two small files, or a piece of each of two large ones: less than 1 MiB.
   if (options.memory_limit_mib != 0) {
     options.threads = std::min(options.threads, options.memory_limit_mib);

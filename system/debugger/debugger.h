@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -64,6 +65,7 @@ struct Report {
   std::vector<Hit> hits;  // By iteration and then by time, whatever the number of threads.
   std::vector<std::string> errors;  // A bad file is named here, and the check goes on.
   std::uint64_t watched_tensors = 0;
+  std::set<std::uint32_t> judging_watchpoints;  // Those that could be held against some tensor.
 };
 
 using IterationFilter = std::function<bool(std::uint32_t)>;

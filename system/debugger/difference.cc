@@ -103,12 +103,11 @@ struct Sums {
   }
 
   [[nodiscard]] std::optional<double> cosine() const {
+    if ((x_squares == 0) != (y_squares == 0)) return NAN;
     if (count < 2) return std::nullopt;
+    if (x_squares == 0) return 1;
     const long double x_norm = std::sqrt(x_squares);
     const long double y_norm = std::sqrt(y_squares);
-    if (x_norm <= DBL_EPSILON || y_norm <= DBL_EPSILON) {
-      return std::max(x_norm, y_norm) <= DBL_EPSILON ? 1 : NAN;
-    }
     return std::clamp(static_cast<double>(products / x_norm / y_norm), -1.0, 1.0);
   }
 
@@ -173,8 +172,8 @@ Outcome compare_values(const OpenTensor& tested, const OpenTensor& reference, co
   if (!same_non_finite) return Outcome::kOtherNonFinite;
   if (sums.count == 0) return Outcome::kMatches;
   pair.metrics = sums.metrics();
-  const bool is_near = pair.metrics->cosine.value_or(INFINITY) > limits.min_cosine &&
-                       sums.largest_distance < limits.max_abs_error;
+  const bool is_near = pair.metrics->cosine.value_or(INFINITY) >= limits.min_cosine &&
+                       sums.largest_distance <= limits.max_abs_error;
   return is_near || sums.largest_distance == 0 ? Outcome::kMatches : Outcome::kOtherValues;
 }
 

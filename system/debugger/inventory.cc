@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
+#include "system/base/parallel.h"
 #include "system/base/text.h"
-#include "system/debugger/check.h"
 
 namespace npurig::debugger {
 namespace {
@@ -112,6 +112,7 @@ Result<Inventory> Inventory::take(const std::string& root, const Selection& sele
       }
     }
   }
+  if (selection.iterations && are_all_constants(selected)) selected.clear();
   mark_superseded(selected, true);
   std::ranges::sort(selected, {}, &FoundTensor::order);
   for (FoundTensor* tensor : selected) {
@@ -127,6 +128,12 @@ Result<OpenTensor> OpenTensor::open(const FoundTensor& tensor) {
   }
   NPURIG_TRY(file.read(tensor.slot));
   return OpenTensor(std::move(file), tensor.slot);
+}
+
+void OpenTensor::follow_order_of(const OpenTensor& other) {
+  const Format order =
+      other.order_ != Format::kNd ? other.order_ : other.file_->order_of(other.slot_);
+  if (file_->read(slot_, order)) order_ = order;
 }
 
 }  // namespace npurig::debugger

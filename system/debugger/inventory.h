@@ -1,6 +1,7 @@
 // All tensors of a dump, known by the headers of their files.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,15 @@ struct FoundTensor {
 // Of several files for one tensor, leaves the newest, or each run once if `every_run`.
 void mark_superseded(std::span<FoundTensor* const> tensors, bool every_run);
 
+// Constants belong to every step that a dump has. Found alone, they show that it lacks the chosen
+// ones.
+template <class Tensors>
+bool are_all_constants(const Tensors& tensors) {
+  return std::ranges::all_of(tensors, [](const FoundTensor* tensor) {
+    return tensor->file->position.stage == Stage::kConstants;
+  });
+}
+
 // It may be moved, but not copied: its tensors point into its catalog.
 struct Inventory {
   Catalog catalog;                   // Its errors also name the files that cannot be read.
@@ -41,7 +51,12 @@ class OpenTensor {
  public:
   static Result<OpenTensor> open(const FoundTensor& tensor);
 
-  [[nodiscard]] TensorReader reader() const { return file_->read(slot_).value(); }  // A fresh one.
+  [[nodiscard]] TensorReader reader() const {
+    return file_->read(slot_, order_).value();
+  }  // A fresh one.
+
+  // From now on its axes come in the other's order, if that has one and this can be put into it.
+  void follow_order_of(const OpenTensor& other);
 
  private:
   OpenTensor(TensorFile file, SlotId slot)
@@ -49,6 +64,7 @@ class OpenTensor {
 
   std::unique_ptr<TensorFile> file_;  // Readers point into it.
   SlotId slot_;
+  Format order_ = Format::kNd;
 };
 
 }  // namespace npurig::debugger

@@ -15,6 +15,11 @@ struct Verdict {
 
 bool needs_previous(Condition condition);
 
+// Whether that is all that keeps a tensor from being judged.
+inline bool lacks_previous(std::uint32_t error_code) {
+  return error_code == kNoPrevious || error_code == kNoHistory;
+}
+
 // Asks for the quantities that `judge` will look at.
 void request_quantities(const Watchpoint& watchpoint, Measures& measures);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include "system/base/text.h"
 #include "system/tensor/data_type.h"
@@ -15,13 +14,7 @@ using Parts = std::span<const std::string_view>;
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kDateDigits = 14;  // YYYYMMDDhhmmss.
 
-template <class Number = std::uint32_t>
-std::optional<Number> number_in(std::string_view text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
+constexpr auto id_in = number_in<std::uint32_t>;
 
 // The text from the first part to the last, with what separated them. Requires: a part.
 std::string_view joined(Parts parts) { return {parts.front().begin(), parts.back().end()}; }
@@ -31,21 +24,20 @@ std::optional<Place> mindspore_place(Parts parts) {
   const std::size_t depth = parts.size() >= 3 && parts[parts.size() - 2] == "debug_files" ? 3 : 4;
   if (parts.size() < depth) return std::nullopt;
   const Parts last = parts.last(depth);
-  const std::optional rank =
-      last[0].starts_with("rank_") ? number_in(last[0].substr(5)) : std::nullopt;
+  const std::optional rank = last[0].starts_with("rank_") ? id_in(last[0].substr(5)) : std::nullopt;
   if (!rank) return std::nullopt;
   Place place{.rank = *rank, .graph = std::nullopt, .is_leaf = true};
   place.rank_folder = joined(parts.first(parts.size() - depth + 1));
   if (depth == 4) {
     place.net = last[1];
-    place.graph = number_in(last[2]);
+    place.graph = id_in(last[2]);
     if (!place.graph) return std::nullopt;
   }
   if (last.back() == "init" || last.back() == "constants") {
     place.stage = last.back() == "init" ? Stage::kInit : Stage::kConstants;
     return place;
   }
-  const std::optional iteration = number_in(last.back());
+  const std::optional iteration = id_in(last.back());
   if (!iteration) return std::nullopt;
   place.iteration = *iteration;
   return place;
@@ -53,21 +45,21 @@ std::optional<Place> mindspore_place(Parts parts) {
 
 // <device>[/<model name>][/<model id>][/<step>], which is what follows the date of an op dump.
 std::optional<Place> device_place(Parts parts) {
-  if (parts.empty() || !number_in(parts[0])) return std::nullopt;
-  Place place{.rank = *number_in(parts[0])};
+  if (parts.empty() || !id_in(parts[0])) return std::nullopt;
+  Place place{.rank = *id_in(parts[0])};
   parts = parts.subspan(1);
-  if (parts.size() == 3 || (!parts.empty() && !number_in(parts[0]))) {
+  if (parts.size() == 3 || (!parts.empty() && !id_in(parts[0]))) {
     place.net = parts[0];
     parts = parts.subspan(1);
   }
-  const auto is_number = [](std::string_view part) { return number_in(part).has_value(); };
+  const auto is_number = [](std::string_view part) { return id_in(part).has_value(); };
   if (parts.size() > 2 || !std::ranges::all_of(parts, is_number)) return std::nullopt;
   if (parts.size() == 2 || (parts.size() == 1 && !place.net.empty())) {
-    place.graph = number_in(parts[0]);
+    place.graph = id_in(parts[0]);
     place.is_leaf = parts.size() == 2;
     parts = parts.subspan(1);
   }
-  if (!parts.empty()) place.iteration = *number_in(parts[0]);
+  if (!parts.empty()) place.iteration = *id_in(parts[0]);
   return place;
 }
 
@@ -78,7 +70,7 @@ std::optional<std::uint32_t> take_mark(std::string& name, std::string_view mark)
     if (at > 0 && std::isalpha(static_cast<unsigned char>(name[at - 1])) != 0) continue;
     const std::size_t start = at + mark.size();
     const std::size_t end = std::min(name.find_first_not_of(kDigits, start), name.size());
-    const std::optional number = number_in(std::string_view(name).substr(start, end - start));
+    const std::optional number = id_in(std::string_view(name).substr(start, end - start));
     if (!number) continue;
     found = number;
     name.replace(at, end - at, fmt::format("{{{}}}", mark));
@@ -119,7 +111,7 @@ std::optional<FileName> parse_op_name(Parts fields) {
 // The name of a raw file: an op's, or <op>.<time> from a UDF.
 std::optional<FileName> parse_raw_name(Parts fields) {
   // An FFTS+ task adds .4.<context>.<thread>.<device> to a time, which is too long for an id.
-  if (fields.size() >= 9 && fields.last(4)[0] == "4" && !number_in(fields.last(5)[0])) {
+  if (fields.size() >= 9 && fields.last(4)[0] == "4" && !id_in(fields.last(5)[0])) {
     fields = fields.first(fields.size() - 4);
   }
   const std::optional udf_time =
@@ -134,7 +126,7 @@ std::optional<FileName> parse_npy_name(Parts fields) {
     if (fields.size() <= count) continue;
     const Parts last = fields.last(count);
     std::optional file = parse_raw_name(fields.first(fields.size() - count));
-    const std::optional slot = number_in(last[1]);
+    const std::optional slot = id_in(last[1]);
     if (!file || !slot || (last[0] != "input" && last[0] != "output")) continue;
     file->kind = FileKind::kNpy;
     file->slot = *slot;
@@ -154,7 +146,10 @@ Place place_of(std::string_view folder) {
   for (std::size_t depth = 1; depth <= 4 && depth < parts.size(); ++depth) {
     const std::string_view date = parts[parts.size() - depth - 1];
     if (date.size() != kDateDigits || !number_in<std::uint64_t>(date)) continue;
-    if (std::optional place = device_place(parts.last(depth))) return *place;
+    if (std::optional place = device_place(parts.last(depth))) {
+      place->date = date;
+      return *place;
+    }
   }
   // A UDF dump has no date, and an op's name where the model's would be.
   Place place = device_place(parts.last(parts.size() < 4 ? 0 : 4)).value_or(Place{});
@@ -169,25 +164,12 @@ FileName parse_file_name(std::string_view folder, std::string_view name) {
     if (std::optional file = parse_npy_name(fields)) return *std::move(file);
     return parse_loose_name(folder, name.substr(0, name.size() - 4));
   }
-  FileName file = parse_raw_name(fields).value_or(FileName{});
+  // What `convert` makes of an overflow record ends in .output.<slot>.json.
+  const std::size_t added = name.ends_with(".json") ? std::min<std::size_t>(3, fields.size()) : 0;
+  FileName file = parse_raw_name(fields.first(fields.size() - added)).value_or(FileName{});
   file.node = flatten(file.node);
   if (name.starts_with(dump::kOverflowFilePrefix)) file.kind = FileKind::kOverflow;
   return file;
-}
-
-Result<std::vector<std::uint32_t>> parse_history(std::string_view text) {
-  std::vector<std::uint32_t> iterations;
-  std::size_t line_number = 0;
-  for (std::string_view line : split(text, '\n')) {
-    ++line_number;
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    if (line.empty()) continue;
-    const std::optional iteration = number_in(line);
-    if (!iteration) return fail("line {}: {} is not an iteration", line_number, quote(line));
-    iterations.push_back(*iteration);
-  }
-  std::ranges::sort(iterations);
-  return iterations;
 }
 
 std::string_view without_scope(std::string_view node) { return node.substr(node.rfind('/') + 1); }
@@ -195,17 +177,6 @@ std::string_view without_scope(std::string_view node) { return node.substr(node.
 bool is_same_node(std::string_view a, std::string_view b) {
   if (a.size() < b.size()) std::swap(a, b);
   return a.ends_with(b) && (a.size() == b.size() || a[a.size() - b.size() - 1] == '/');
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  parts.reserve(std::ranges::count(text, separator) + 1);
-  for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos;) {
-    parts.push_back(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
-  parts.push_back(text);
-  return parts;
 }
 
 }  // namespace npurig::debugger

@@ -25,6 +25,7 @@ struct Place {
   std::uint32_t iteration = 0;
   Stage stage = Stage::kIteration;
   std::string net;          // MindSpore's net, or an op dump's model. May be empty.
+  std::string date;         // Of an op dump. Each run has its own.
   std::string rank_folder;  // The path of rank_<n>, in a MindSpore dump.
   bool is_leaf = false;     // Whether all that is in the folder belongs to this iteration.
 };
@@ -53,9 +54,6 @@ struct FileName {
 // `folder` is empty or ends in "/". It becomes the scope of a kLooseNpy.
 FileName parse_file_name(std::string_view folder, std::string_view name);
 
-// The iterations in which a graph ran, one a line. The error names the line.
-Result<std::vector<std::uint32_t>> parse_history(std::string_view text);
-
 // What follows the last "/".
 std::string_view without_scope(std::string_view node);
 
@@ -63,8 +61,5 @@ std::string_view without_scope(std::string_view node);
 bool is_same_node(std::string_view a, std::string_view b);
 
 using dump::flatten;
-
-// Always at least one part.
-std::vector<std::string_view> split(std::string_view text, char separator);
 
 }  // namespace npurig::debugger

@@ -14,12 +14,12 @@ struct Search {
 };
 
 struct SearchResult : Report {
-  // Tensors that had no previous one, as those of a first step never do. They are not hits.
+  // Verdicts that lacked a previous tensor to compare with, as in a first step. They are not hits.
   std::uint64_t unjudged = 0;
 };
 
-// Looks at the inputs and outputs of every run. Fails if it finds no tensor at all, so that a gate
-// that looked at nothing cannot pass.
+// Looks at the inputs and outputs of every run. So that a gate that looked at nothing cannot
+// pass, it fails if it finds no tensor, and a condition that fits none is among the errors.
 Result<SearchResult> search(const std::string& root, const Search& search, std::size_t threads);
 
 // "step 3, rank 0: conv1 output 0".

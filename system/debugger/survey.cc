@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <map>
 
-#include "system/debugger/check.h"
+#include "system/base/parallel.h"
 #include "system/debugger/difference.h"
 
 namespace npurig::debugger {
@@ -41,19 +41,21 @@ struct Match {
   const FoundTensor* reference = nullptr;
 };
 
-enum class Likeness : std::uint8_t { kExact, kAnyScopeAndGraph, kSlotAlone };
+// `convert` flattens the names of ops.
+enum class Likeness : std::uint8_t { kExact, kFlatName, kAnyScopeAndGraph, kSlotAlone };
 
 // Gives partners to the entries of `matches` that have none, and takes those out of `unmatched`.
 // Runs of one tensor are paired in their order.
 void pair_up(Likeness likeness, std::vector<Match>& matches,
              std::vector<const FoundTensor*>& unmatched) {
-  using Key = std::tuple<std::string_view, Position, SlotId>;
+  using Key = std::tuple<std::string, Position, SlotId>;
   const auto key_of = [&](const FoundTensor& tensor) -> Key {
     Position position = tensor.file->position;
     if (likeness == Likeness::kExact) return {tensor.node, position, tensor.slot};
+    if (likeness == Likeness::kFlatName) return {flatten(tensor.node), position, tensor.slot};
     if (likeness == Likeness::kSlotAlone) return {{}, {}, tensor.slot};
     position.graph = 0;
-    return {without_scope(tensor.node), position, tensor.slot};
+    return {std::string(without_scope(tensor.node)), position, tensor.slot};
   };
   std::map<Key, std::pair<std::vector<Match*>, std::vector<const FoundTensor**>>> groups;
   for (Match& match : matches) {
@@ -82,7 +84,9 @@ std::vector<Match> match_up(const Inventory& tested, const Inventory& reference,
   for (const FoundTensor& tensor : reference.tensors) matches.push_back({.reference = &tensor});
   for (const FoundTensor& tensor : tested.tensors) unmatched.push_back(&tensor);
   pair_up(are_files ? Likeness::kSlotAlone : Likeness::kExact, matches, unmatched);
-  if (!unmatched.empty()) pair_up(Likeness::kAnyScopeAndGraph, matches, unmatched);
+  for (const Likeness likeness : {Likeness::kFlatName, Likeness::kAnyScopeAndGraph}) {
+    if (!unmatched.empty()) pair_up(likeness, matches, unmatched);
+  }
   for (const FoundTensor* tensor : unmatched) matches.push_back({.tested = tensor});
   return matches;
 }
@@ -96,8 +100,10 @@ Result<Pair> judge(const Match& match, const SurveyOptions& options, const Limit
                   describe(*(is_tested ? match.tested : match.reference), options));
     return pair;
   }
-  NPURIG_ASSIGN(const OpenTensor tested, OpenTensor::open(*match.tested));
-  NPURIG_ASSIGN(const OpenTensor reference, OpenTensor::open(*match.reference));
+  NPURIG_ASSIGN(OpenTensor tested, OpenTensor::open(*match.tested));
+  NPURIG_ASSIGN(OpenTensor reference, OpenTensor::open(*match.reference));
+  tested.follow_order_of(reference);
+  reference.follow_order_of(tested);
   pair.tested = heading_of(*match.tested, tested);
   pair.reference = heading_of(*match.reference, reference);
   compare_numbers(tested, reference, options, limits, pair);

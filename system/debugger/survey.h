@@ -34,7 +34,8 @@ Result<Survey> survey(const std::string& root, const SurveyOptions& options);
 
 // Of tested numbers N against reference numbers B. NaN and Inf that both have count as 0.
 struct Metrics {
-  std::optional<double> cosine;  // Absent for one number. NaN if just one of the norms is 0.
+  std::optional<double>
+      cosine;  // NaN if just one of the norms is 0, or else absent for one number.
   double euclidean_distance = 0;
   double max_abs_error = 0;
   double mean_abs_error = 0;

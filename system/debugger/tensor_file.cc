@@ -75,7 +75,15 @@ std::vector<SlotId> TensorFile::slots() const {
   return slots;
 }
 
-Result<TensorReader> TensorFile::read(SlotId slot) const {
+Format TensorFile::order_of(SlotId slot) const {
+  if (npy_) return Format::kNd;
+  const dump::StoredTensor& tensor = (slot.is_output ? raw_.outputs : raw_.inputs)[slot.index];
+  return !tensor.shape.empty() && axes_of(tensor.format).size() == tensor.shape.size()
+             ? tensor.format
+             : Format::kNd;
+}
+
+Result<TensorReader> TensorFile::read(SlotId slot, Format order) const {
   if (npy_) {
     TensorReader reader(input_, npy_->data);
     reader.type_ = npy_->type;
@@ -89,10 +97,11 @@ Result<TensorReader> TensorFile::read(SlotId slot) const {
   reader.type_ = tensor.type;
   reader.shape_ = tensor.shape;
   reader.size_bytes_ = tensor.data.size();
-  if (!is_blocked(tensor.format) || reader.number_count() == 0) return reader;
+  if ((!is_blocked(tensor.format) && order_of(slot) == Format::kNd) || reader.number_count() == 0)
+    return reader;
 
-  // The order of the axes matters to no quantity, so a shape that fits two is taken as the usual.
-  Result<std::optional<Layout>> layout = dump::layout_to_unpack(tensor, Format::kNd);
+  Result<std::optional<Layout>> layout = dump::layout_to_unpack(tensor, order);
+  // A shape that fits two orders is taken to have the usual one.
   if (!layout) {
     layout = dump::layout_to_unpack(
         tensor, tensor.original_shape.size() == 5 ? Format::kNcdhw : Format::kNchw);
@@ -102,16 +111,20 @@ Result<TensorReader> TensorFile::read(SlotId slot) const {
                 slot.index, layout.error().message);
   }
   if (!*layout) return reader;
-  reader.shape_ = (*layout)->plain_shape();
+  reader.shape_ = dump::unpacked_shape(tensor, **layout, order);
   NPURIG_ASSIGN(reader.size_bytes_, byte_size(tensor.type, reader.shape_));
   reader.packing_ = **std::move(layout);
   return reader;
 }
 
 Result<std::optional<TensorFile>> find_tensor(const NodeIndex& index, const Position& position,
-                                              std::string_view node, SlotId slot) {
+                                              std::string_view node, SlotId slot,
+                                              const Place* beside) {
   std::optional<TensorFile> best;
   for (const ListedFile* listed : index.candidates(position, node, slot.is_output, slot.index)) {
+    if (beside != nullptr &&
+        (listed->folder->date != beside->date || listed->folder->net != beside->net))
+      continue;
     NPURIG_ASSIGN(TensorFile file, TensorFile::open(*listed));
     if (!is_same_node(file.node(), node) || std::ranges::count(file.slots(), slot) == 0) continue;
     if (file.node() == node || listed->name.kind == FileKind::kNpy) return file;
@@ -121,6 +134,12 @@ Result<std::optional<TensorFile>> find_tensor(const NodeIndex& index, const Posi
 }
 
 std::optional<dump::TaskId> overflowed_task(const ListedFile& listed) {
+  if (listed.path.ends_with(".json")) {
+    const Result<InputFile> json = InputFile::open(listed.path);
+    const std::optional task =
+        json ? dump::overflowed_task_in_json(text_of(json->content())) : std::nullopt;
+    return task ? task : listed.name.task;
+  }
   const Result<TensorFile> file = TensorFile::open(listed);
   if (file && std::ranges::count(file->slots(), SlotId{}) > 0) {
     Result<TensorReader> payload = file->read({});

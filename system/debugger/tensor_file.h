@@ -59,8 +59,10 @@ class TensorFile {
   [[nodiscard]] std::vector<SlotId> slots() const;  // Inputs first, without placeholders.
 
   // A tensor in a layout of the device comes in its original shape, and one whose layout is not
-  // known as it is stored. Requires: one of slots().
-  [[nodiscard]] Result<TensorReader> read(SlotId slot) const;
+  // known as it is stored. Given an `order` such as NHWC, one that names its axes comes in that.
+  // Requires: one of slots().
+  [[nodiscard]] Result<TensorReader> read(SlotId slot, Format order = Format::kNd) const;
+  [[nodiscard]] Format order_of(SlotId slot) const;  // ND unless it is stored in such an order.
 
  private:
   TensorFile(const ListedFile& listed, InputFile input)
@@ -73,9 +75,10 @@ class TensorFile {
 };
 
 // The newest file that holds the tensor, if any does. One with the very name beats one whose name
-// has more or fewer scopes.
+// has more or fewer scopes. Unless `beside` is null, it is of the same run and net as that.
 Result<std::optional<TensorFile>> find_tensor(const NodeIndex& index, const Position& position,
-                                              std::string_view node, SlotId slot);
+                                              std::string_view node, SlotId slot,
+                                              const Place* beside = nullptr);
 
 // The task that an overflow file names: in its payload, or else in its name.
 std::optional<dump::TaskId> overflowed_task(const ListedFile& listed);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "system/base/text.h"
@@ -111,13 +110,9 @@ long double value_of(std::string_view quantity, const Watchpoint& watchpoint,
 }
 
 Result<Parameter> parse_parameter(std::string_view name, std::string_view text) {
-  Parameter parameter{.name = std::string(name)};
-  const auto [end, error] =
-      std::from_chars(text.data(), text.data() + text.size(), parameter.value);
-  if (error != std::errc() || end != text.data() + text.size()) {
-    return fail("{} is not a number", quote(text));
-  }
-  return parameter;
+  const std::optional value = number_in<double>(text);
+  if (!value) return fail("{} is not a number", quote(text));
+  return Parameter{.name = std::string(name), .value = *value};
 }
 
 Result<> check_that_it_can_hit(const Watchpoint& watchpoint) {

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <charconv>
-
 #include "system/base/text.h"
 
 namespace npurig::dump {
@@ -38,9 +36,7 @@ Result<Options> Options::parse(const std::map<std::string, std::string>& values)
 Result<std::int32_t> host_pid_from(const char* variable) {
   const std::string_view text = variable == nullptr ? "" : variable;
   if (text.empty()) return getpid();
-  std::int32_t pid = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), pid).ptr;
-  if (end == text.data() + text.size() && pid > 0) return pid;
+  if (const std::optional pid = number_in<std::int32_t>(text); pid > 0) return *pid;
   return fail("ASCEND_HOSTPID: {} is not a process id", quote(text));
 }
 

@@ -12,8 +12,6 @@
 namespace npurig::dump {
 namespace {
 
-constexpr std::uint64_t kLargestMappingBytes = 1 << 30;
-
 // Whether the name gets an apostrophe. Looking past those that it has keeps that reversible.
 bool needs_apostrophe(std::string_view name) {
   const std::size_t first = name.find_first_not_of('\'');
@@ -38,8 +36,8 @@ std::string take_field(std::string_view& rest, std::string_view ends) {
 
 // Holds the lock of the file until it is closed, which a killed process does too.
 Result<Descriptor> open_locked(const std::string& path) {
-  Descriptor file(open(path.c_str(),
-                       O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600));
+  Descriptor file(
+      open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600));
   if (!file) return fail_errno(fmt::format("cannot open {}", printable(path)));
   while (flock(file.get(), LOCK_EX) != 0) {
     if (errno != EINTR) return fail_errno(fmt::format("cannot lock {}", printable(path)));
@@ -79,28 +77,22 @@ Result<> NewDumpFile::commit() {
   if (!row_) return file_.commit();
   const std::string path = fmt::format("{}/{}", row_->directory.path(), kMappingFile);
   NPURIG_ASSIGN(const Descriptor mapping, open_locked(path));
-  NPURIG_ASSIGN(const Bytes content, row_->directory.read(kMappingFile, kLargestMappingBytes));
-  const std::string_view rows = text_of(content.view());
-  const std::string after_line = '\n' + row_->text;
-  if (rows.starts_with(row_->text) || rows.find(after_line) != std::string_view::npos) {
-    return file_.commit();
-  }
+  const off_t size = lseek(mapping.get(), 0, SEEK_END);
+  char last = '\n';
+  if (size < 0 || (size > 0 && pread(mapping.get(), &last, 1, size - 1) != 1))
+    return fail_errno(fmt::format("cannot read {}", printable(path)));
   // The row goes first: a kill may leave a row without a file, but no file without a name.
-  const std::string& added = rows.empty() || rows.ends_with('\n') ? row_->text : after_line;
+  const std::string added = (last == '\n' ? "" : "\n") + row_->text;
   Result<> result = write_all(mapping.get(), bytes_of(added), printable(path));
   if (result) result = file_.commit();
-  if (!result && ftruncate(mapping.get(), static_cast<off_t>(rows.size())) != 0) {
+  if (!result && ftruncate(mapping.get(), size) != 0) {
     result.error().message += fmt::format(", and its row stays in {}", printable(path));
   }
   return result;
 }
 
 std::string csv_field(std::string_view name) {
-  std::string text = fmt::format("{}{}", needs_apostrophe(name) ? "'" : "", name);
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return csv_quoted(fmt::format("{}{}", needs_apostrophe(name) ? "'" : "", name));
 }
 
 std::string flatten(std::string_view node) {

@@ -120,6 +120,11 @@ Result<std::optional<Layout>> layout_to_unpack(const StoredTensor& tensor, Forma
   return try_layout(tensor, origin.order, origin.shape);
 }
 
+Shape unpacked_shape(const StoredTensor& tensor, const Layout& layout, Format wanted) {
+  return wanted == kNd && !tensor.original_shape.empty() ? tensor.original_shape
+                                                         : layout.plain_shape();
+}
+
 Result<std::optional<Layout>> layout_to_pack(const StoredTensor& tensor, Format wanted) {
   if (tensor.format == wanted || tensor.is_placeholder()) return std::nullopt;
   if (tensor.format != kNd && axes_of(tensor.format).empty()) {

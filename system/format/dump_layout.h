@@ -16,6 +16,9 @@ namespace npurig::dump {
 // Fails for a format whose layout is not known, and if the shapes contradict each other.
 Result<std::optional<Layout>> layout_to_unpack(const StoredTensor& tensor, Format wanted);
 
+// The shape of what that layout unpacks. For ND it is the original one, also of a lower rank.
+Shape unpacked_shape(const StoredTensor& tensor, const Layout& layout, Format wanted);
+
 // The layout whose pack gives the tensor in the blocked format `wanted`. Nothing if it is in that
 // format, or is a placeholder.
 Result<std::optional<Layout>> layout_to_pack(const StoredTensor& tensor, Format wanted);

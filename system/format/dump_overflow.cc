@@ -151,6 +151,19 @@ std::optional<TaskId> overflowed_task(ByteView payload) {
   return TaskId{.task = words[2], .stream = words[1]};
 }
 
+std::optional<TaskId> overflowed_task_in_json(std::string_view json) {
+  const auto word = [&](std::string_view name) -> std::optional<std::uint64_t> {
+    const std::string start = member(name, "");
+    const std::size_t at = json.find(start, json.find("\"acc_list\""));
+    if (at == std::string_view::npos) return std::nullopt;
+    const std::string_view rest = json.substr(at + start.size());
+    return number_in<std::uint64_t>(rest.substr(0, rest.find(',')));
+  };
+  const std::optional task = word("task_id");
+  const std::optional stream = word("stream_id");
+  return task && stream ? std::optional(TaskId{.task = *task, .stream = *stream}) : std::nullopt;
+}
+
 Result<std::string> overflow_to_json(ByteView payload) {
   const bool is_new =
       payload.size() >= sizeof kMagic && load<std::uint32_t>(payload.data()) == kMagic;

@@ -44,6 +44,8 @@ struct TaskId {
 
 // The task that a payload of the new form names. Nothing for any other payload.
 std::optional<TaskId> overflowed_task(ByteView payload);
+// The same for what overflow_to_json has made of a payload.
+std::optional<TaskId> overflowed_task_in_json(std::string_view json);
 
 // A payload of either form as JSON, byte for byte as the vendor's converter writes it. Fails if
 // the payload is too short for its form, or names an unknown kind of processor.

@@ -8,6 +8,7 @@
 #include "system/base/text.h"
 #include "system/format/dump_file.h"
 #include "system/format/dump_folder.h"
+#include "system/format/dump_overflow.h"
 
 namespace npurig::dump {
 namespace {
@@ -19,6 +20,17 @@ bool is_named_like_a_dump(std::string_view name) {
   const std::string_view last = name.substr(name.rfind('.') + 1);
   if (last.empty() || last.find_first_not_of("0123456789") != std::string_view::npos) return false;
   return last.size() >= 10 || std::ranges::count(name, '.') >= 4;
+}
+
+bool is_converted(std::string_view name) {
+  return name.ends_with(".npy") ||
+         (name.starts_with(kOverflowFilePrefix) && name.ends_with(".json"));
+}
+
+bool leads_inside(const std::string& link, const std::string& top) {
+  std::error_code error;
+  const fs::path target = fs::canonical(link, error);
+  return !error && (target / "").native().starts_with((fs::canonical(top, error) / "").native());
 }
 
 // A file that cannot be read may be a dump, and is then reported as one.
@@ -88,13 +100,17 @@ void walk(const std::string& top, const std::string& folder, const TreeOptions& 
       if (fs::equivalent(path, options.ignored, missing)) continue;
       const std::string below = fmt::format("{}{}/", folder, name);
       if (!options.enters || options.enters(below)) walk(top, below, options, tree);
+    } else if (type == fs::file_type::symlink && options.for_debugger && !leads_inside(path, top)) {
+      tree.errors.push_back(
+          printable(path) +
+          ": it is a link to a folder outside, or to nothing, and is not followed");
     } else if (type != fs::file_type::regular) {
       skip(type == fs::file_type::symlink ? "is a link to no file" : "is not a regular file");
-    } else if (name.starts_with(".partial-")) {
+    } else if (name.starts_with(NewFile::kHiddenPrefix)) {
       skip("is unfinished");
     } else if (name == kMappingFile) {
       continue;
-    } else if ((options.with_npy && name.ends_with(".npy")) || is_named_like_a_dump(name) ||
+    } else if ((options.for_debugger && is_converted(name)) || is_named_like_a_dump(name) ||
                names.contains(name) || may_be_a_dump(path)) {
       tree.files.push_back(dump_path(prefix, folder, name, names));
     } else {

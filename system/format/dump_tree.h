@@ -23,8 +23,9 @@ struct DumpTree {
 };
 
 struct TreeOptions {
-  std::string ignored;    // A folder to pass over.
-  bool with_npy = false;  // Whether .npy files count as dumps.
+  std::string ignored;  // A folder to pass over.
+  // Then converted files count as dumps, and a link that may hide some is an error.
+  bool for_debugger = false;
   // Is asked before a folder below the top is listed, with a name like DumpPath::folder. If it is
   // set, finding no file is not an error.
   std::function<bool(const std::string&)> enters;

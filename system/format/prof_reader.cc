@@ -34,7 +34,7 @@ Result<std::set<std::string>> list(const std::string& folder, fs::file_type type
 std::optional<std::uint32_t> device_of(std::string_view folder) {
   if (folder == "host") return kHostDevice;
   if (!folder.starts_with("device_")) return std::nullopt;
-  const auto device = parse_decimal(folder.substr(folder.find('_') + 1));
+  const auto device = number_in<std::uint64_t>(folder.substr(folder.find('_') + 1));
   if (!device || *device >= kHostDevice) return std::nullopt;
   return static_cast<std::uint32_t>(*device);
 }
@@ -127,7 +127,8 @@ void Reader::list_slices(std::uint32_t device, const std::string& folder) {
   for (const std::string& name : *names) {
     const std::size_t infix = name.rfind(kInfix);
     if (infix == std::string::npos) continue;
-    const auto number = parse_decimal(std::string_view(name).substr(infix + kInfix.size()));
+    const auto number =
+        number_in<std::uint64_t>(std::string_view(name).substr(infix + kInfix.size()));
     if (!number) continue;  // A marker, such as ".done".
     const std::string series = name.substr(0, infix);
     const bool unaging = series.starts_with("unaging.");

@@ -1,10 +1,12 @@
 // The records in a PROF_* directory, with the layouts that the vendor's tools read and write.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace npurig::prof {
 
@@ -89,6 +91,22 @@ struct TensorInfo {
   std::uint32_t count = 0;
   std::array<TensorEntry, 5> tensors{};
 };
+
+// `blank` with these entries, in as many records as they need.
+inline std::vector<TensorInfo> pack_tensors(std::span<const TensorEntry> entries,
+                                            TensorInfo blank) {
+  std::vector<TensorInfo> records;
+  while (!entries.empty()) {
+    const std::size_t count = std::min(entries.size(), blank.tensors.size());
+    TensorInfo& record = records.emplace_back(blank);
+    record.count = static_cast<std::uint32_t>(count);
+    record.length -=
+        static_cast<std::uint32_t>((blank.tensors.size() - count) * sizeof(TensorEntry));
+    std::ranges::copy(entries.first(count), record.tensors.begin());
+    entries = entries.subspan(count);
+  }
+  return records;
+}
 
 struct GraphIdMap {
   Head head{.level = kModelLevel, .type = 0};

@@ -1,7 +1,6 @@
 #include "system/format/prof_text.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -47,7 +46,7 @@ std::string_view value_in_log(std::string_view log, std::string_view key) {
 
 Result<std::uint64_t> number(std::string_view file, std::string_view key, std::string_view value) {
   if (value.empty()) return fail("{} lacks {}", file, key);
-  if (const auto parsed = parse_decimal(value)) return *parsed;
+  if (const auto parsed = number_in<std::uint64_t>(value)) return *parsed;
   return fail("{}: {} is {}, and must be a whole number", file, key, quote(value));
 }
 
@@ -57,9 +56,8 @@ Result<std::uint64_t> log_number(std::string_view file, std::string_view log, co
 }
 
 Result<double> tick_ns_of(std::string_view key, std::string_view megahertz) {
-  double value = 0;
-  const auto parsed = std::from_chars(megahertz.begin(), megahertz.end(), value);
-  if (parsed.ptr != megahertz.end() || std::isnan(value) || value < 1e-3 || value >= 1e6) {
+  const double value = number_in<double>(megahertz).value_or(0);
+  if (std::isnan(value) || value < 1e-3 || value >= 1e6) {
     return fail("info.json: {} is {}, and must be a frequency in MHz", key, quote(megahertz));
   }
   return 1000 / value;
@@ -72,7 +70,8 @@ Result<Source> monotonic_source(const Json& info, const ControlFiles& files) {
                                                      value_of(start, "collectionTimeBegin")));
   NPURIG_ASSIGN(const std::uint64_t begin_ns,
                 number("start_info", "clockMonotonicRaw", value_of(start, "clockMonotonicRaw")));
-  return Source{.pid = static_cast<std::uint32_t>(parse_decimal(value_of(info, "pid")).value_or(0)),
+  return Source{.pid = static_cast<std::uint32_t>(
+                    number_in<std::uint64_t>(value_of(info, "pid")).value_or(0)),
                 .clock = {.origin_stamp = begin_ns, .origin_ns = begin_us * 1000}};
 }
 
@@ -113,19 +112,12 @@ Result<Source> parse_device(const ControlFiles& files) {
   return on_counter(source, files, counter, tick_ns);
 }
 
-std::optional<std::uint64_t> parse_decimal(std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || stop != text.end()) return std::nullopt;
-  return value;
-}
-
 bool Names::add_type(std::string_view line) {
   const std::size_t colon = line.find(':');
   const std::size_t bar = line.find('_');
   if (colon == std::string_view::npos || bar > colon) return false;
-  const auto level = parse_decimal(line.substr(0, bar));
-  const auto number = parse_decimal(line.substr(bar + 1, colon - bar - 1));
+  const auto level = number_in<std::uint64_t>(line.substr(0, bar));
+  const auto number = number_in<std::uint64_t>(line.substr(bar + 1, colon - bar - 1));
   if (!level || !number || *level > UINT16_MAX || *number > UINT32_MAX) return false;
   types_[*level << 32 | *number] = line.substr(colon + 1);
   return true;
@@ -133,7 +125,7 @@ bool Names::add_type(std::string_view line) {
 
 bool Names::add_hash(std::string_view line) {
   const std::size_t colon = line.find(':');
-  const auto hash = parse_decimal(line.substr(0, colon));
+  const auto hash = number_in<std::uint64_t>(line.substr(0, colon));
   if (colon == std::string_view::npos || !hash) return false;
   hashes_[*hash] = line.substr(colon + 1);
   return true;

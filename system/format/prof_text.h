@@ -42,9 +42,6 @@ struct Source {
 Result<Source> parse_host(const ControlFiles& files);
 Result<Source> parse_device(const ControlFiles& files);
 
-// All of `text` as a decimal number without a sign.
-std::optional<std::uint64_t> parse_decimal(std::string_view text);
-
 class Names {
  public:
   // Each takes one line of its dictionary, and returns false if that is malformed.

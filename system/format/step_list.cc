@@ -1,7 +1,6 @@
 #include "system/format/step_list.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "system/base/text.h"
@@ -14,11 +13,7 @@ constexpr std::string_view kBlanks = " \t";
 std::optional<std::uint64_t> parse_step(std::string_view text) {
   const std::size_t start = text.find_first_not_of(kBlanks);
   if (start == std::string_view::npos) return std::nullopt;
-  const char* end = text.data() + text.find_last_not_of(kBlanks) + 1;
-  std::uint64_t step = 0;
-  const auto parsed = std::from_chars(text.data() + start, end, step);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
-  return step;
+  return number_in<std::uint64_t>(text.substr(start, text.find_last_not_of(kBlanks) + 1 - start));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 
 #include "proto/abi/vendor.h"
@@ -48,9 +47,8 @@ Failure fail_for(CommandType type, const Error& error) {
 }
 
 Result<std::uint32_t> parse_number(std::string_view key, std::string_view text) {
-  std::uint32_t number = 0;
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc() && stop == text.end() && number <= INT32_MAX) return number;
+  if (const std::optional number = number_in<std::uint32_t>(text); number && *number <= INT32_MAX)
+    return *number;
   return fail("{} holds {}, which is not a number from 0 to {}", key, quote(text), INT32_MAX);
 }
 
@@ -92,11 +90,9 @@ Result<> read_items(std::span<const std::string_view> items, Command& command) {
   NPURIG_ASSIGN(const std::uint32_t count, number_of(values, "devNums"));
   NPURIG_TRY(check_length(count));
   NPURIG_ASSIGN(const std::string_view list, value_of(values, "devIdList"));
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::string_view id = list.substr(start, list.find(',', start) - start);
+  for (const std::string_view id : split(list, ',')) {
     NPURIG_ASSIGN(const std::uint32_t device, parse_number("devIdList", id));
     command.devices.push_back(device);
-    start += id.size() + 1;
   }
   if (command.devices.size() == count) return {};
   return fail("devNums is {}, but devIdList has {}", count, count_of(command.devices.size(), "id"));

@@ -12,7 +12,6 @@ using prof::Content;
 constexpr std::uint32_t kNullFormat = 42;
 constexpr auto kUndefinedType = static_cast<std::uint32_t>(DataType::kUndefined);
 constexpr auto kLastType = static_cast<std::uint32_t>(DataType::kHifloat4Scale);
-constexpr std::uint32_t kTensorInfoHeadBytes = 12;
 
 void add_side(std::span<const std::optional<TensorDescription>> tensors, std::uint32_t is_output,
               std::vector<prof::TensorEntry>& entries) {
@@ -36,18 +35,9 @@ std::vector<prof::TensorInfo> tensor_records(const OpDescription& op, std::uint6
   std::vector<prof::TensorEntry> entries;
   add_side(op.inputs, 0, entries);
   add_side(op.outputs, 1, entries);
-  std::vector<prof::TensorInfo> records;
-  for (const prof::TensorEntry& entry : entries) {
-    if (records.empty() || records.back().count == records.back().tensors.size()) {
-      records.push_back(
-          {.length = kTensorInfoHeadBytes, .time = op.launch_end, .op_name = name_hash});
-      records.back().head.thread = thread;
-    }
-    prof::TensorInfo& record = records.back();
-    record.tensors[record.count++] = entry;
-    record.length += sizeof entry;
-  }
-  return records;
+  prof::TensorInfo blank{.time = op.launch_end, .op_name = name_hash};
+  blank.head.thread = thread;
+  return prof::pack_tensors(entries, blank);
 }
 
 std::uint64_t report_model(Reporter& reporter, const ModelDescription& model) {

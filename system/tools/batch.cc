@@ -1,15 +1,13 @@
 #include "system/tools/batch.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <csignal>
 #include <cstdio>
-#include <list>
 #include <mutex>
 
+#include "system/base/parallel.h"
 #include "system/base/scheduler.h"
 #include "system/base/text.h"
 #include "system/format/dump_overflow.h"
@@ -27,12 +25,6 @@ void print(std::FILE* stream, std::string_view text) {
 }
 
 std::string message_line(std::string_view text) { return fmt::format("npudump: {}\n", text); }
-
-void on_lost_mapping(int /*signal*/) {
-  constexpr std::string_view kText = "npudump: a file shrank or failed while it was being read\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kText.data(), kText.size());
-  _exit(kBadFile);
-}
 
 struct Report {
   std::string out;
@@ -154,31 +146,23 @@ Result<Batch> Batch::plan(const Arguments& arguments, const std::string& ignored
 }
 
 int Batch::run(const std::function<void(Job&)>& work) const {
-  exit_on_lost_mapping();
   std::signal(SIGXFSZ, SIG_IGN);  // The write then fails, and its file is removed.
   for (const std::string& notice : tree.notices) print(stderr, message_line(notice));
   for (const std::string& error : tree.errors) print(stderr, message_line(error));
 
   const std::size_t count = tree.files.size();
   Console console(count);
-  std::atomic<std::size_t> next = 0;
   std::atomic<std::uint64_t> progress_bytes = 0;
   Scheduler& scheduler = Scheduler::real();
-  std::list<Thread> workers;
-  while (workers.size() < std::min(threads, count)) {
-    workers.emplace_back(scheduler, "npudump", [&] {
-      for (std::size_t i = next++; i < count; i = next++) {
-        console.finish(i, run_job(tree.files[i], work, progress_bytes));
-      }
+  Thread workers(scheduler, "npudump", [&] {
+    in_parallel(count, threads, [&](std::size_t i) {
+      console.finish(i, run_job(tree.files[i], work, progress_bytes));
     });
-  }
+  });
   const bool has_terminal = isatty(STDERR_FILENO) != 0;
-  for (Thread& worker : workers) {
-    do {
-      if (has_terminal) console.show_progress(progress_bytes);
-    } while (!worker.join(has_terminal ? scheduler.now() + kProgressPeriod : kNever));
-  }
-
+  do {
+    if (has_terminal) console.show_progress(progress_bytes);
+  } while (!workers.join(has_terminal ? scheduler.now() + kProgressPeriod : kNever));
   const std::size_t bad_files = console.close();
   const bool out_is_whole = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
   if (!out_is_whole) print(stderr, message_line("cannot write to standard output"));
@@ -190,23 +174,12 @@ int Batch::run(const std::function<void(Job&)>& work) const {
 
 Result<std::size_t> thread_count(const Arguments& arguments) {
   const auto given = arguments.find("--jobs");
-  if (given == arguments.end()) {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0) return kMostDefaultThreads;
-    return std::min<std::size_t>(CPU_COUNT(&cores), kMostDefaultThreads);
-  }
+  if (given == arguments.end()) return std::min(usable_cores().size(), kMostDefaultThreads);
   const std::string& text = given->second;
-  std::size_t count = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
-  if (end == text.data() + text.size() && count >= 1 && count <= kMostThreads) return count;
+  if (const std::size_t count = number_in<std::size_t>(text).value_or(0);
+      count >= 1 && count <= kMostThreads)
+    return count;
   return fail("--jobs: {} is not a number from 1 to {}", quote(text), kMostThreads);
-}
-
-void exit_on_lost_mapping() { std::signal(SIGBUS, on_lost_mapping); }
-
-int refuse(const Error& error) {
-  print(stderr, message_line(error.message));
-  return kBadUsage;
 }
 
 }  // namespace npurig::tools

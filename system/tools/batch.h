@@ -56,10 +56,4 @@ struct Batch {
 
 Result<std::size_t> thread_count(const Arguments& arguments);  // From jobs_option.
 
-// From now on, a mapped file that shrinks ends the program with a message and kBadFile.
-void exit_on_lost_mapping();
-
-// Prints the error, and returns kBadUsage.
-int refuse(const Error& error);
-
 }  // namespace npurig::tools

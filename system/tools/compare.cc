@@ -1,7 +1,6 @@
 // npudump compare: how far each tensor of one dump is from its counterpart in another.
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstdio>
 
@@ -84,9 +83,8 @@ void print_table(const std::vector<Pair>& pairs, bool all, bool with_divergence)
 Result<double> limit_of(const Arguments& arguments, const char* name, double fallback) {
   if (!arguments.contains(name)) return fallback;
   const std::string& text = arguments.at(name);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc() && end == text.data() + text.size() && !std::isnan(value)) return value;
+  if (const std::optional value = number_in<double>(text); value && !std::isnan(*value))
+    return *value;
   return fail("{}: {} is not a number", name, quote(text));
 }
 
@@ -132,38 +130,33 @@ Result<int> compare(const Arguments& arguments) {
   if (options.histograms) {
     Row heading;
     heading.text("title", fmt::format("{} against {}", tested, reference));
-    heading.text("summary", summary).text("kind", "compare");
+    heading.text("summary", with_errors(summary, comparison.errors)).text("kind", "compare");
     const Result<> written = write_page(arguments.at("--html"), heading, pairs.size(), row_at);
     if (!written) comparison.errors.push_back(written.error().message);
   }
   return conclude(comparison.errors, summary, std::ranges::any_of(pairs, &Pair::departs));
 }
 
-int run(const Arguments& arguments) {
-  exit_on_lost_mapping();
-  const Result<int> status = compare(arguments);
-  return status ? *status : refuse(status.error());
-}
-
 }  // namespace
 
 Subcommand compare_subcommand() {
-  return {
-      .name = "compare",
-      .summary = "Name the first tensor that departs from a reference dump, and exit with 1",
-      .options = with_report_options(
-          {{.name = "TESTED", .help = "A dump folder or file", .required = true},
-           {.name = "REFERENCE", .help = "The one that it should match", .required = true},
-           {.name = "--min-cosine", .value_name = "X", .help = "Accept above this (default 0.99)"},
-           {.name = "--max-abs-error",
-            .value_name = "X",
-            .help = "Accept below this (default 0.001)"},
-           {.name = "--common", .help = "Pass over tensors that only one dump has"},
-           {.name = "--all", .help = "Also list the tensors that match"},
-           {.name = "--kl", .help = "Also work out the KL divergence, which is slower"}}),
-      .examples = {"npudump compare new_dump good_dump",
-                   "npudump compare npu cpu --common --max-abs-error 0.05 --html report.html"},
-      .run = run};
+  return {.name = "compare",
+          .summary = "Name the first tensor that departs from a reference dump, and exit with 1",
+          .options = with_report_options(
+              {{.name = "TESTED", .help = "A dump folder or file", .required = true},
+               {.name = "REFERENCE", .help = "The one that it should match", .required = true},
+               {.name = "--min-cosine",
+                .value_name = "X",
+                .help = "The least to accept (default 0.99)"},
+               {.name = "--max-abs-error",
+                .value_name = "X",
+                .help = "The most to accept (default 0.001)"},
+               {.name = "--common", .help = "Pass over tensors that only one dump has"},
+               {.name = "--all", .help = "Also list the tensors that match"},
+               {.name = "--kl", .help = "Also work out the KL divergence, which is slower"}}),
+          .examples = {"npudump compare new_dump good_dump",
+                       "npudump compare npu cpu --common --max-abs-error 0.05 --html report.html"},
+          .run = compare};
 }
 
 }  // namespace npurig::tools

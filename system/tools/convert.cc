@@ -1,4 +1,5 @@
 // npudump convert: each tensor to a .npy file, under the name that the vendor's converter gives it.
+#include <fmt/format.h>
 #include <md5.h>
 
 #include <algorithm>
@@ -28,9 +29,7 @@ std::string uuid_of(std::string_view name) {
   MD5Final(digest.data(), &context);
   digest[6] = (digest[6] & 0x0F) | 0x30;
   digest[8] = (digest[8] & 0x3F) | 0x80;
-  std::string text;
-  for (const std::uint8_t byte : digest) text += fmt::format("{:02x}", byte);
-  return text;
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 // The vendor's converter shortens a name that would just fit, too.
@@ -74,9 +73,7 @@ class Conversion {
     std::string suffix = fmt::format(".{}.{}", slot.role, slot.index);
     if (format_) {
       const Shape shape = stream.shape().empty() ? Shape{1} : stream.shape();
-      for (std::size_t i = 0; i < shape.size(); ++i) {
-        suffix += fmt::format("{}{}", i == 0 ? '.' : 'x', shape[i]);
-      }
+      suffix += fmt::format(".{}", fmt::join(shape, "x"));
     }
     return save(suffix + ".npy", [&](NewFile& file) -> Result<> {
       NPURIG_TRY(write_npy_header(stream.type(), stream.shape(), file));
@@ -129,11 +126,6 @@ Result<int> convert(const Arguments& arguments) {
   return batch.run([&](Job& job) { Conversion(job, out, format).run(); });
 }
 
-int run(const Arguments& arguments) {
-  const Result<int> status = convert(arguments);
-  return status ? *status : refuse(status.error());
-}
-
 }  // namespace
 
 Subcommand convert_subcommand() {
@@ -152,7 +144,7 @@ Subcommand convert_subcommand() {
           .examples =
               {"npudump convert dump --out npy --format ND",
                "npudump convert dump/0/Conv2D.conv1.8.2.1700000000000000 --out npy --format NHWC"},
-          .run = run};
+          .run = convert};
 }
 
 }  // namespace npurig::tools

@@ -53,9 +53,9 @@ void inspect(Job& job) {
   }
 }
 
-int run(const Arguments& arguments) {
-  const Result<Batch> batch = Batch::plan(arguments);
-  return batch ? batch->run(inspect) : refuse(batch.error());
+Result<int> inspect_all(const Arguments& arguments) {
+  NPURIG_ASSIGN(const Batch batch, Batch::plan(arguments));
+  return batch.run(inspect);
 }
 
 }  // namespace
@@ -66,7 +66,7 @@ Subcommand inspect_subcommand() {
       .summary = "Check dump files and list their tensors",
       .options = {path_option(), jobs_option()},
       .examples = {"npudump inspect dump/0/Add.add1.5.2.1700000000000000", "npudump inspect dump"},
-      .run = run};
+      .run = inspect_all};
 }
 
 }  // namespace npurig::tools

@@ -1,7 +1,10 @@
 // The command line of npudump.
+#include <unistd.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+
+#include <csignal>
 
 #include "system/tools/subcommand.h"
 
@@ -25,6 +28,19 @@ void add_subcommand(CLI::App& app, const Subcommand& subcommand, Arguments& argu
   parser->footer(footer);
 }
 
+void on_lost_mapping(int /*signal*/) {
+  constexpr std::string_view kText = "npudump: a file shrank or failed while it was being read\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kText.data(), kText.size());
+  _exit(kBadFile);
+}
+
+int run(const Subcommand& subcommand, const Arguments& arguments) {
+  std::signal(SIGBUS, on_lost_mapping);
+  const Result<int> status = subcommand.run(arguments);
+  if (!status) std::cerr << "npudump: " << status.error().message << '\n';
+  return status.value_or(kBadUsage);
+}
+
 int run_command_line(int argc, char** argv) {
   const std::vector subcommands = {inspect_subcommand(), convert_subcommand(), stats_subcommand(),
                                    watch_subcommand(), compare_subcommand()};
@@ -44,7 +60,7 @@ int run_command_line(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
   for (const Subcommand& subcommand : subcommands) {
-    if (app.got_subcommand(subcommand.name)) return subcommand.run(arguments);
+    if (app.got_subcommand(subcommand.name)) return run(subcommand, arguments);
   }
   std::cerr << app.help();
   return kBadUsage;

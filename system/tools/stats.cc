@@ -91,12 +91,11 @@ std::string as_json(const Job& job, const Slot& slot, const Measured& measured) 
   return json + "}\n";
 }
 
-int run(const Arguments& arguments) {
-  const Result<Batch> batch = Batch::plan(arguments);
-  if (!batch) return refuse(batch.error());
+Result<int> stats(const Arguments& arguments) {
+  NPURIG_ASSIGN(const Batch batch, Batch::plan(arguments));
   const bool json = arguments.contains("--json");
   const bool unpadded = arguments.contains("--unpadded");
-  return batch->run([&](Job& job) {
+  return batch.run([&](Job& job) {
     if (!json) job.out = job.title() + '\n';
     for (const Slot& slot : job.slots()) {
       job.check(slot.name(),
@@ -118,7 +117,7 @@ Subcommand stats_subcommand() {
                   {.name = "--unpadded", .help = "Leave out the padding of the device's layouts"},
                   jobs_option()},
       .examples = {"npudump stats dump", "npudump stats dump --json | jq 'select(.nan > 0).file'"},
-      .run = run};
+      .run = stats};
 }
 
 }  // namespace npurig::tools

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "system/base/result.h"
+
 namespace npurig::tools {
 
 constexpr int kBadFile = 1;
@@ -27,7 +29,7 @@ struct Subcommand {
   std::string summary;
   std::vector<Option> options;
   std::vector<std::string> examples;
-  int (*run)(const Arguments&) = nullptr;  // Returns the exit status.
+  Result<int> (*run)(const Arguments&) = nullptr;  // The exit status, or else an error of usage.
 };
 
 Subcommand inspect_subcommand();

@@ -131,7 +131,10 @@ Result<debugger::SurveyOptions> survey_options(const Arguments& arguments) {
   NPURIG_ASSIGN(options.threads, thread_count(arguments));
   const Result<StepList> steps = StepList::parse(value_of(arguments, "--steps"));
   if (!steps) return fail_in("--steps", steps.error());
-  options.selection.iterations = [steps = *steps](std::uint32_t at) { return steps.contains(at); };
+  if (arguments.contains("--steps"))
+    options.selection.iterations = [steps = *steps](std::uint32_t at) {
+      return steps.contains(at);
+    };
   if (arguments.contains("--node")) options.selection.node = arguments.at("--node");
   return options;
 }
@@ -167,6 +170,12 @@ Result<> write_page(const std::string& path, const Row& heading, std::size_t cou
   NPURIG_ASSIGN(const Folder folder, Folder::create(target.parent_path()));
   NPURIG_ASSIGN(const Descriptor file, folder.new_log(target.filename().native(), 0644));
   return write_all(file.get(), bytes_of(page), path);
+}
+
+std::string with_errors(const std::string& summary, const std::vector<std::string>& errors) {
+  if (errors.empty()) return summary;
+  return fmt::format("{}, but with {}, first: {}", summary, count_of(errors.size(), "error"),
+                     errors[0]);
 }
 
 int conclude(std::vector<std::string> errors, std::string_view summary, bool found_something) {

@@ -51,6 +51,9 @@ void print_rows(const Arguments& arguments, std::size_t count,
 Result<> write_page(const std::string& path, const Row& heading, std::size_t count,
                     const std::function<Row(std::size_t)>& row_at);
 
+// For the page, whose reader does not see the errors.
+std::string with_errors(const std::string& summary, const std::vector<std::string>& errors);
+
 // Prints the errors and the summary, and returns the exit status.
 int conclude(std::vector<std::string> errors, std::string_view summary, bool found_something);
 

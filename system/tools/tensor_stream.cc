@@ -56,7 +56,8 @@ Result<TensorStream> TensorStream::create(const dump::StoredTensor& tensor,
                                                 : dump::layout_to_unpack(tensor, *wanted));
   }
   if (stream.layout_) {
-    stream.shape_ = stream.packs_ ? stream.layout_->stored_shape() : stream.layout_->plain_shape();
+    stream.shape_ = stream.packs_ ? stream.layout_->stored_shape()
+                                  : dump::unpacked_shape(tensor, *stream.layout_, *wanted);
   }
   if (tensor.type == DataType::kUint1) {
     stream.type_ = DataType::kUint8;

@@ -31,7 +31,9 @@ Result<> write_survey(const Arguments& arguments, const debugger::SurveyOptions&
   }
   NPURIG_ASSIGN(const debugger::Survey survey, debugger::survey(arguments.at("PATH"), options));
   Row heading;
-  heading.text("title", arguments.at("PATH")).text("summary", summary).text("kind", "watch");
+  heading.text("title", arguments.at("PATH"))
+      .text("summary", with_errors(summary, report.errors.empty() ? survey.errors : report.errors))
+      .text("kind", "watch");
   return write_page(arguments.at("--html"), heading, survey.tensors.size(), [&](std::size_t i) {
     const debugger::Description& tensor = survey.tensors[i];
     const auto found = findings.find({tensor.path, tensor.id.is_output, tensor.id.slot});
@@ -66,18 +68,14 @@ Result<int> watch(const Arguments& arguments) {
   }
   const std::string summary = fmt::format(
       "{} in {}{}", count_of(hits.size(), "hit"), count_of(result.watched_tensors, "tensor"),
-      result.unjudged == 0 ? "" : fmt::format("; {} had no previous tensor", result.unjudged));
+      result.unjudged == 0
+          ? ""
+          : fmt::format("; {} lacked a previous tensor", count_of(result.unjudged, "check")));
   if (options.histograms) {
     const Result<> written = write_survey(arguments, options, result, summary);
     if (!written) result.errors.push_back(written.error().message);
   }
   return conclude(result.errors, summary, !hits.empty());
-}
-
-int run(const Arguments& arguments) {
-  exit_on_lost_mapping();
-  const Result<int> status = watch(arguments);
-  return status ? *status : refuse(status.error());
 }
 
 }  // namespace
@@ -93,7 +91,7 @@ Subcommand watch_subcommand() {
             .help = "Name the earliest op that turns finite inputs into NaN or Inf"}}),
       .examples = {"npudump watch dump --first",
                    "npudump watch dump --when has_nan,max_gt=1e4 --html report.html"},
-      .run = run};
+      .run = watch};
 }
 
 }  // namespace npurig::tools

@@ -1,6 +1,9 @@
 #include <acl/acl.h>
 #include <acl/acl_tdt.h>
 #include <npurig/gtest.h>
+#include <unistd.h>
+
+#include <fstream>
 
 #include "system/driver/cann.h"
 
@@ -31,6 +34,38 @@ TEST_F(Feed, TheSystemLibrariesFindTheDevice) {
   uint32_t count = 0;
   EXPECT_EQ((*cann)->aclrtGetDeviceCount(&count), ACL_SUCCESS);
   EXPECT_EQ(count, 1U);
+}
+
+std::string scenario_with(const std::string& text) {
+  const std::string path = testing::TempDir() + "feed_test_" + std::to_string(getpid()) + ".txtpb";
+  std::ofstream(path) << text;
+  return path;
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
+TEST(Beside, AScenarioGivesItsDevicesAndVariables) {
+  const std::string path = scenario_with("device { count: 2 } env { name: 'RANK_ID' value: '5' }");
+  npurig::Device device(NPURIG_PROGRAM, {.scenario = path});
+  EXPECT_STREQ(std::getenv("RANK_ID"), "5");
+  device.fault(R"(call: "aclrtSetDevice" device: 1 fail: 7)");
+  EXPECT_EQ(aclrtSetDevice(1), 7);
+  EXPECT_EQ(device.finish(), "");
+  EXPECT_EQ(std::getenv("RANK_ID"), nullptr);
+  std::remove(path.c_str());
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+TEST(Beside, AFailedStepEndsTheDeviceAndNotTheTest) {
+  const std::string path = scenario_with(
+      "fault { call: 'acltdtReceiveTensor' mark: 'waiting' } actor { name: 'a' "
+      "step { wait_for: 'waiting' } step { expect { files { path: 'x' count: 1 } } } }");
+  npurig::Device device(NPURIG_PROGRAM, {.scenario = path});
+  ASSERT_EQ(aclrtSetDevice(0), ACL_SUCCESS);
+  acltdtChannelHandle* channel = acltdtCreateChannelWithCapacity(0, "data", 4);
+  EXPECT_EQ(acltdtReceiveTensor(channel, acltdtCreateDataset(), -1),
+            ACL_ERROR_RT_DRV_INTERNAL_ERROR);
+  EXPECT_NE(device.finish().find("expected 1 file"), std::string::npos);
+  std::remove(path.c_str());
 }
 
 // These fail, and a test of npurig's own sees that they do.

@@ -1,5 +1,6 @@
 npurig_add_test(scenarios_test SOURCES call_test.cc check_test.cc device_test.cc exec_test.cc
-                fault_test.cc lab_test.cc run_test.cc search_test.cc LIBRARIES npurig_abi)
+                false_pass_test.cc fault_test.cc lab_test.cc run_test.cc search_test.cc
+                LIBRARIES npurig_abi)
 add_dependencies(scenarios_test npurig npurig_test_programs feed_test)
 
 # Some of its tests fail on purpose, so one of ours runs it.

@@ -102,9 +102,11 @@ TEST_F(Faults, TheBundleOfAFailedRunRepeatsItAndMarksItsTimeline) {
               "at: 'queue.entry' nth: 9 drop: true", "--out", scratch.path()});
   ASSERT_EQ(failed.status, 1);
   EXPECT_THAT(failed.out, testing::StartsWith(scratch.read("lost_slice/report.txt")));
-  EXPECT_THAT(scratch.read("lost_slice/trace.json"),
-              AllOf(HasSubstr(R"("name": "npu")"), HasSubstr(R"("entries": 1)"),
-                    HasSubstr(R"("bytes": )"), HasSubstr("FAULT: "), HasSubstr("FAILURE")));
+  EXPECT_THAT(
+      scratch.read("lost_slice/trace.json"),
+      AllOf(HasSubstr(R"("name": "npu")"), HasSubstr(R"("entries": 1)"), HasSubstr(R"("bytes": )"),
+            HasSubstr("FAULT: "), HasSubstr("FAILURE"), HasSubstr("step 1 (tdt_listen)"),
+            HasSubstr(R"("from": "nth: 9 at: \"queue.entry\" drop: true")")));
   ASSERT_EQ(
       npurig({"run", scratch.path("lost_slice/scenario.txtpb"), "--out", scratch.path()}).status,
       1);
@@ -135,7 +137,7 @@ TEST(Fixture, EachTestHasAFreshDeviceAndItsFindingsFailIt) {
                               .finish();
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out.substr(outcome.out.find("iteration 2")),
-              AllOf(HasSubstr("[  PASSED  ] 2 tests"), HasSubstr("4 FAILED TESTS"),
+              AllOf(HasSubstr("[  PASSED  ] 4 tests"), HasSubstr("4 FAILED TESTS"),
                     HasSubstr("leak: "), HasSubstr("double free: "), HasSubstr("never fired"),
                     HasSubstr("no function \"aclrtFre\"")));
 }

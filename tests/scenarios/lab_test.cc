@@ -119,7 +119,7 @@ TEST_F(Lab, ConformanceAndDiffNameExactlyTheRuleThatDiffers) {
 }
 
 TEST_F(Lab, DiffSeesOtherDataAndRefusesWhatIsNoTrace) {
-  for (const char* value : {"1", "2"}) {
+  for (const char* value : {"1", "2", "1 shape: 1"}) {
     const std::string text = fmt::format(
         "actor {{ name: 'host' step {{ tdt_listen {{ channel: 'c' }} }} step {{ tdt_expect {{ "
         "channel: 'c' }} }} }}"
@@ -128,8 +128,9 @@ TEST_F(Lab, DiffSeesOtherDataAndRefusesWhatIsNoTrace) {
         value);
     ASSERT_EQ(npurig({"run", scratch.write("s.txtpb", text), "--out", scratch.path()}).status, 0);
   }
-  EXPECT_THAT(npurig({"diff", scratch.path("s"), scratch.path("s.2")}).out,
-              HasSubstr("differs in data"));
+  for (const char* other : {"s.2", "s.3"})
+    EXPECT_THAT(npurig({"diff", scratch.path("s"), scratch.path(other)}).out,
+                HasSubstr("differs in data"));
   const Outcome wrong = npurig({"diff", scratch.path("s"), scratch.path("s/trace.txt")});
   EXPECT_EQ(wrong.status, 2);
   EXPECT_THAT(wrong.err, HasSubstr("trace.txt: it is no trace.json"));
@@ -165,10 +166,12 @@ TEST_F(Lab, ARecordingHasPayloadsOnlyIfAsked) {
                     "actor { name: 'npu' side: DEVICE step { tdt_emit { channel: 'data' name: 'x' "
                     "slice_bytes: 4 tensor { dtype: INT8 values: [83, 69, 67, 82, 69, 84] } } } }");
   const std::string client = built("tests/programs/field_client");
-  EXPECT_THAT(npurig({"record", "--to", scratch.path("plain.txtpb"), "--scenario", beside, "--",
-                      client, "4", "careful"})
-                  .err,
-              HasSubstr("ends the same way"));
+  EXPECT_THAT(
+      Command({"/usr/bin/env", "NPURIG_RECORD_PAYLOADS=1", built("bin/npurig"), "record", "--to",
+               scratch.path("plain.txtpb"), "--scenario", beside, "--", client, "4", "careful"})
+          .finish()
+          .err,
+      HasSubstr("ends the same way"));
   EXPECT_THAT(npurig({"record", "--to", scratch.path("full.txtpb"), "--payloads", "--scenario",
                       beside, "--", client, "4", "careful"})
                   .err,
@@ -198,6 +201,32 @@ TEST_F(Lab, AMisuseIsFoundAgainInItsRecording) {
       HasSubstr("ends the same way"));
   EXPECT_THAT(npurig({"shrink", path, "--out", scratch.path()}).out,
               AllOf(HasSubstr("double free"), HasSubstr("steps to 3:")));
+}
+
+TEST_F(Lab, AProgramThatWasNotSeenOrCannotBeDeceivedDoesNotPass) {
+  const Outcome unseen = in_the_lab({"exec", "--", "true"});
+  EXPECT_EQ(unseen.status, 1);
+  EXPECT_THAT(unseen.err, HasSubstr("no call of the program was seen"));
+  EXPECT_THAT(in_the_lab({"exec", "--fault", "absent: 'aclInit'", "--", "true"}).err,
+              HasSubstr("can be hidden"));
+  EXPECT_THAT(in_the_lab({"run", suite("conformance/queue_depth.txtpb"), "--devices", "1"}).out,
+              HasSubstr("it calls the driver"));
+}
+
+TEST_F(Lab, AProbeThatCannotOpenItsDeviceShowsNoDeparture) {
+  const Outcome outcome = npurig({"run", suite("conformance/queue_depth.txtpb"), "--fault",
+                                  "call: 'aclrtSetDevice' fail: 507033"});
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("1 failed"), Not(HasSubstr("departs"))));
+}
+
+TEST_F(Lab, ThreadsArePairedByDiffAndConvertedNumbersAreNotRecorded) {
+  const std::string program = built("tests/programs/converter");
+  for (int run = 0; run < 2; ++run)
+    ASSERT_EQ(npurig({"exec", "--out", scratch.path(), "--", program}).status, 0);
+  EXPECT_THAT(npurig({"diff", scratch.path("converter"), scratch.path("converter.2")}).out,
+              HasSubstr("No difference in 2 calls of 2 host threads"));
+  ASSERT_EQ(npurig({"record", "--to", scratch.path("r.txtpb"), "--", program}).status, 0);
+  EXPECT_THAT(scratch.read("r.txtpb"), AllOf(HasSubstr("aclrtSetDevice"), Not(HasSubstr("Float"))));
 }
 
 }  // namespace

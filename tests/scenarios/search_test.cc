@@ -116,5 +116,38 @@ TEST_F(Search, ASweepOfAScenarioShrinksItsHang) {
               AllOf(HasSubstr("fault {"), Not(HasSubstr("sleep_ms"))));
 }
 
+TEST_F(Search, ASweepSeesACrashBehindAShellAndDataThatAStepMisses) {
+  const std::string copier = built("tests/programs/copier");
+  EXPECT_THAT(search({"sweep", "--most", "1", "--timeout", "100", "--jobs", "2"},
+                     {"sh", "-c", "\"$0\" || exit 139", copier})
+                  .out,
+              HasSubstr("crash when aclInit fails"));
+  const std::string path = scratch.write("s.txtpb", R"(
+    actor { name: "a" step { udf_dump { op: "x" output { dtype: INT8 values: 1 } } }
+            step { tdt_listen { channel: "c" ignore_failed_calls: true } }
+            step { tdt_emit_entry { channel: "c" name: "1" item { type: 2 data: "y" } } may_fail: true }
+            step { tdt_emit_entry { channel: "c" name: "2" item { type: 2 data: "y" } } }
+            step { tdt_expect { channel: "c" name: "1" } } step { tdt_expect { channel: "c" } } })");
+  EXPECT_THAT(search({"sweep", path, "--most", "1", "--json"}).out,
+              AllOf(HasSubstr(R"("harm":"lost data","function":"halQueueEnQueueBuff")"),
+                    HasSubstr("\"unreached\":")));
+}
+
+TEST_F(Search, ExploreRefusesWhatItCouldNotExplore) {
+  EXPECT_THAT(search({"explore", "--fault", "call: 'aclInit' fail: 1"}).err,
+              HasSubstr("--fault needs a scenario file"));
+  const std::string path =
+      scratch.write("s.txtpb", "real_time: true expect { files { path: 'x' count: 0 } }");
+  EXPECT_THAT(search({"explore", path}).err, HasSubstr("a seed picks no order"));
+}
+
+TEST_F(Search, ShrinkingKeepsTheProgramsExitStatus) {
+  const std::string path = scratch.write("s.txtpb", R"(
+    env { name: "RANK_ID" value: "3" }
+    actor { name: "a" step { file { path: "x" text: "" } } })");
+  const Outcome outcome = search({"shrink", path}, {"sh", "-c", "exit ${RANK_ID:-1}"});
+  EXPECT_THAT(outcome.out, HasSubstr("exited with status 3")) << outcome.err;
+}
+
 }  // namespace
 }  // namespace npurig::test

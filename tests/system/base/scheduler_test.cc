@@ -3,6 +3,7 @@
 #include <list>
 #include <mutex>
 
+#include "system/base/parallel.h"
 #include "tests/support/checks.h"
 
 namespace npurig::test {
@@ -34,6 +35,13 @@ TEST(RealScheduler, JoinGivesUpAtItsDeadline) {
   released = true;
   signal.notify();
   EXPECT_TRUE(thread.join());
+}
+
+TEST(InParallel, DoesEachIndexOnceAndPassesOnAnException) {
+  std::vector<std::atomic<int>> visits(1000);
+  in_parallel(visits.size(), 4, [&](std::size_t i) { ++visits[i]; });
+  EXPECT_TRUE(std::ranges::all_of(visits, [](const std::atomic<int>& each) { return each == 1; }));
+  EXPECT_THROW(in_parallel(100, 4, [](std::size_t) { throw std::bad_alloc(); }), std::bad_alloc);
 }
 
 }  // namespace

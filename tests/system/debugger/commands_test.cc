@@ -3,6 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
+
+#include "system/format/dump_overflow.h"
 #include "tests/support/sanitizers.h"
 #include "tests/system/debugger/dump_fixture.h"
 
@@ -40,7 +43,7 @@ TEST_F(NpudumpWatchTest, WatchGatesOnHitsAndFirstNamesTheCause) {
 
 TEST_F(NpudumpWatchTest, WhatConvertWritesIsReadLikeTheDumpItCameFrom) {
   raw("in/Op.z.1.2.10", "z", 0, NAN);
-  raw("in/Op.a.2.2.20", "a", NAN, NAN);
+  raw("in/Op.net_a.2.2.20", "net/a", NAN, NAN);
   raw("in/udf.30", "udf", NAN, NAN);
   const auto npudump = [&](std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), test::built("bin/npudump"));
@@ -51,6 +54,51 @@ TEST_F(NpudumpWatchTest, WhatConvertWritesIsReadLikeTheDumpItCameFrom) {
             "z");
   EXPECT_THAT(npudump({"compare", scratch_.path("out"), scratch_.path("in")}).err,
               HasSubstr("0 of 6 tensors"));
+
+  raw("in/Opdebug.Node_OpDebug.9.2.40",
+      {.type = DataType::kUint8, .shape = {2048}, .size_bytes = 2048},
+      dump::encode_overflow({.stream_id = 2, .task_id = 1}).view());
+  ASSERT_EQ(npudump({"convert", scratch_.path("in"), "--out", scratch_.path("more")}).status, 0);
+  EXPECT_THAT(npudump({"watch", scratch_.path("more"), "--when", "is_overflow"}).out,
+              HasSubstr("z output 0: is_overflow"));
+}
+
+TEST_F(NpudumpWatchTest, AConditionThatFitsNoTensorDoesNotPass) {
+  npy("x_step0_float32_0.npy", {1});
+  npy("x_step9_float32_1.npy", {5});
+  for (const char* when : {"has_nan,change_too_large=0.1", "is_overflow", "has_nan,init=50"}) {
+    const test::Outcome outcome = watch({"--when", when});
+    EXPECT_EQ(outcome.status, 1) << when;
+    EXPECT_THAT(outcome.err, HasSubstr("could be held against no tensor")) << when;
+  }
+  npy("x_step10_float32_2.npy", {5});
+  EXPECT_EQ(watch({"--when", "change_too_large=0.1"}).status, 0);
+}
+
+TEST_F(NpudumpWatchTest, ConstantsDoNotStandInForAMissingStep) {
+  npy("rank_0/Net/0/constants/Parameter.data-1.0.0.1.output.0.ND.npy", {1});
+  npy(at(0, "a"), {1});
+  EXPECT_EQ(watch({"--steps", "0"}).err, "npudump: 0 hits in 2 tensors\n");
+  EXPECT_EQ(watch({"--steps", "100"}).status, 2);
+}
+
+TEST_F(NpudumpWatchTest, ALinkThatHidesTensorsIsAnErrorAlsoOnThePage) {
+  npy(at(0, "a"), {1});
+  std::filesystem::create_directory_symlink("rank_0", scratch_.path("latest"));
+  EXPECT_EQ(watch({}).status, 0);
+  const test::ScratchFolder outside;
+  std::filesystem::create_directory_symlink(outside.path(), scratch_.path("rank_1"));
+  const test::Outcome outcome = watch({"--html", outside.path("page.html")});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("rank_1: it is a link"));
+  EXPECT_THAT(outside.read("page.html"), HasSubstr("but with 1 error"));
+}
+
+TEST_F(NpudumpWatchTest, ThePreviousTensorIsOfTheSameRun) {
+  raw("20240101000000/0/net/1/0/Op.a.1.2.10", "a", 1, 1);
+  raw("20240101000000/0/net/1/1/Op.a.1.2.20", "a", 1, 1);
+  raw("20240202000000/0/net/1/0/Op.a.1.2.30", "a", 9, 9);
+  EXPECT_EQ(watch({"--when", "change_too_large=0.1"}).status, 0);
 }
 
 TEST_F(NpudumpWatchTest, ANameStaysTextInCsvAndInThePage) {
@@ -144,6 +192,33 @@ TEST_F(NpudumpCompareTest, PairsRawWithNpyAndAnyTwoFiles) {
   npy("x.npy", {1, 2});
   npy("y.npy", {1, 2});
   EXPECT_EQ(compare({}, "x.npy", "y.npy").status, 0);
+}
+
+TEST_F(NpudumpCompareTest, TinyNumbersAreNotZerosAndALimitIsAccepted) {
+  both("turned", 1, {1e-20F, 1e-20F}, {-1e-20F, -1e-20F});
+  both("scalar", 2, {0}, {5e-4F});
+  both("at_limit", 3, {1000, 1001}, {1000, 1000});
+  EXPECT_THAT(compare({"--max-abs-error", "1"}).err, HasSubstr("2 of 3 tensors depart"));
+}
+
+TEST_F(NpudumpCompareTest, LayoutsAndTheRankOfABiasDoNotMatter) {
+  const auto write = [&](const char* path, Format format, Shape shape, const Floats& values,
+                         Shape original = {}) {
+    raw(path,
+        {.type = DataType::kFloat32,
+         .format = format,
+         .shape = std::move(shape),
+         .original_shape = std::move(original),
+         .size_bytes = 4 * values.size()},
+        std::as_bytes(std::span(values)));
+  };
+  write("new/Op.a.1.1.10", Format::kNhwc, {1, 2, 2, 2}, {1, 5, 2, 6, 3, 7, 4, 8});
+  write("good/Op.a.1.1.10", Format::kNchw, {1, 2, 2, 2}, {1, 2, 3, 4, 5, 6, 7, 8});
+  Floats padded{1, 2, 3};
+  padded.resize(16);
+  write("new/Op.a.2.1.20", Format::kNc1hwc0, {1, 1, 1, 1, 16}, padded, {3});
+  write("good/Op.a.2.1.20", Format::kNd, {3}, {1, 2, 3});
+  EXPECT_EQ(compare().err, "npudump: 0 of 2 tensors depart\n");
 }
 
 }  // namespace

@@ -97,6 +97,8 @@ class Interface(unittest.TestCase):
         with self.assertRaisesRegex(dbg.DumpError, "Op.b.0") as caught:
             self.services.check_watchpoints(0)
         self.assertEqual([hit.name for hit in caught.exception.hits], ["a"])
+        with self.assertRaises(dbg.DumpError):
+            self.services.read_tensors([dbg.TensorInfo("b", 0, 0, 0, 0)])
 
     def test_mistakes_have_mindspores_exceptions(self):
         add = self.services.add_watchpoint

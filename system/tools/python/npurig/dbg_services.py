@@ -1,7 +1,7 @@
 """The offline debugger, with the interface of mindspore.offline_debug.dbg_services.
 
-A wrong type raises TypeError and a wrong value ValueError. Use before initialize(), and a file
-that cannot be read, raise RuntimeError. Other threads run while a call reads the dump.
+A wrong type raises TypeError and a wrong value ValueError. Use before initialize() raises
+RuntimeError, and a file that cannot be read DumpError. Other threads run while a call reads.
 """
 
 import math
@@ -168,7 +168,7 @@ class TensorStatData:
 
 
 class DumpError(RuntimeError):
-    """A check met files that it could not read. `hits` holds what it found in the others."""
+    """A call met files that it could not read. `hits` holds what a check found in the others."""
 
     def __init__(self, errors: list[str], hits: list[WatchpointHit]) -> None:
         more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
@@ -290,7 +290,12 @@ class DbgServices:
         self, what: Literal["data", "base", "statistics"], info: Sequence[TensorInfo]
     ) -> "list[_debugger._Tensor]":
         ids = [_typed("an entry of info", each, TensorInfo)._checked() for each in info]
+        session = self._ready()
+        try:
+            tensors = session.read(what, ids)
+        except RuntimeError as error:
+            raise DumpError([str(error)], []) from None
         return [
             tensor or ("", 0, [], b"", (None, None, None, 0, 0, 0, 0, 0, 0, 0))
-            for tensor in self._ready().read(what, ids)
+            for tensor in tensors
         ]
