@@ -94,6 +94,46 @@ void copy_entry(Txn& txn, Index entry, Copy copy) {
   disown(txn, entry);
 }
 
+// Asks for the first and the last cache line of `size` bytes, to write them.
+void prefetch(const void* start, std::size_t size) {
+  for (const std::size_t offset : {std::size_t{0}, size - 1}) {
+    const char* byte = static_cast<const char*>(start) + offset;
+#if defined(__x86_64__)
+    asm volatile("prefetchw (%0)" : : "r"(byte));
+#else
+    __builtin_prefetch(byte, 1);
+#endif
+  }
+}
+
+template <class Row>
+void prefetch(const Row& row) {
+  prefetch(&row, sizeof(row));
+}
+
+void prefetch_payload(const Rig& rig, const Block& block) {
+  prefetch(payload_of(rig, block).data(), std::clamp<std::uint64_t>(block.size_bytes, 1, 128));
+}
+
+// What the next calls of a stream need lies in the other core's cache. Each of these goes one link
+// further than the call before it has, so that it reads only what has arrived.
+void prefetch_free_rows(const Txn& txn, std::uint32_t size_class) {
+  const State& state = txn.state();
+  const Block& block = state.blocks[state.free_blocks[size_class]];
+  prefetch_payload(txn.rig(), block);
+  prefetch(state.blocks[block.next]);
+  prefetch(state.mbufs[state.mbufs[state.mbufs.reusable].next]);
+}
+
+void prefetch_entries(const Txn& txn, const Queue& queue) {
+  const State& state = txn.state();
+  const MbufRecord& first = state.mbufs[queue.entries.head];
+  const MbufRecord& second = state.mbufs[first.next];
+  prefetch_payload(txn.rig(), state.blocks[first.block]);
+  prefetch(state.blocks[second.block]);
+  prefetch(state.mbufs[second.next]);
+}
+
 void empty_trash_if_any(Txn& txn) {
   if (txn.process().trash.size != 0) empty_trash(txn, txn.caller().process);
 }
@@ -130,6 +170,8 @@ drvError_t enqueue_copy(Caller& caller, QueueAddress address, const Scattered& s
       allocate_record(txn, MbufKind::kEntry,
                       {.budget = device_memory(txn, address.device), .size_bytes = size_bytes});
   if (entry == 0) return DRV_ERROR_OUT_OF_MEMORY;
+  if (is_streaming(caller))
+    prefetch_free_rows(txn, state.blocks[state.mbufs[entry].block].size_class);
   state.mbufs[entry].context_bytes.initialize(static_cast<std::uint16_t>(source.context.size()));
   if (queue.drops_old) state.mbufs[entry].stamp.initialize(caller.rig.now());
   copy_entry(txn, entry, [&](std::span<std::byte> payload) {
@@ -185,6 +227,7 @@ drvError_t dequeue_copy(Caller& caller, QueueAddress address, const Scattered& t
     return DRV_ERROR_INVALID_VALUE;
   }
   const Index entry = pop_entry(txn, index);
+  if (is_streaming(caller)) prefetch_entries(txn, queue);
   admit_payload(caller.rig, state.blocks[state.mbufs[entry].block]);
   const ByteView context =
       private_info_of(caller.rig, entry)

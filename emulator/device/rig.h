@@ -88,6 +88,8 @@ struct Caller {
   Origin origin{};         // The outermost call under way, or else the last one.
   std::uint8_t depth = 0;  // Of calls under way.
   std::uint32_t spin_rounds = 0;
+  Origin last_to_lock{};
+  std::uint32_t streak = 0;  // How many of the calls that locked before it were of its function.
   TraceRecord* newest_record = nullptr;
   // Adds what only its library knows about a call: the thread's device, and a channel's queue.
   void (*complete_scope)(Caller& caller, const acltdtChannelHandle* channel,

@@ -45,6 +45,7 @@ struct State {
   // The holder of the lock picks a journal by its task, so that it stays in one core's cache.
   std::uint32_t journal;
   std::uint32_t journal_size;
+  std::atomic<std::uint32_t> lockings;  // Shows those who wait whether the holder is busy.
 
   // Lockstep. Only the running task, or the reaper in its place, changes these.
   alignas(64) std::atomic<Nanos> virtual_now;

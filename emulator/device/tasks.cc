@@ -112,7 +112,7 @@ bool spin(Caller& caller, const WaitPoint& point, std::uint32_t seen) {
 
 // Spins for as long as spinning has lately paid off for this thread, and then sleeps.
 void block_in_real_time(Caller& caller, WaitPoint& point, std::uint32_t seen, Nanos until) {
-  if (spin(caller, point, seen)) return;
+  if (spin(caller, point, seen)) return sit_out_if_streaming(caller);
   const State& state = caller.rig.state();
   const Nanos asleep_since = caller.rig.now();
   point.sleeping = 1;

@@ -11,25 +11,23 @@ namespace {
 
 // A transaction takes a fraction of a microsecond, and sleeping on the lock takes many.
 constexpr int kLockSpins = 200;
-constexpr int kBurstRounds = 2000;
+constexpr int kRoundsBetweenLooks = 128;
+constexpr int kLooksInABurst = 32;
 constexpr std::uint8_t kStepsPerLock = 64;
 
-// Two threads that stream through one queue would pass the lock, and all that it guards, between
-// their cores for each entry. It is faster if they take turns in bursts.
-void sit_out_if_streaming(const Origin& call) {
-  thread_local Origin last_collision;
-  const Origin last = std::exchange(last_collision, call);
-  if (last.function != call.function || call.call - last.call != 1) return;
-  for (int round = 0; round < kBurstRounds; ++round) relax();
+void count_streak(Caller& caller) {
+  if (caller.last_to_lock.call == caller.origin.call) return;
+  caller.streak = caller.last_to_lock.function == caller.origin.function ? caller.streak + 1 : 0;
+  caller.last_to_lock = caller.origin;
 }
 
-int acquire(State& state, const Origin& call) {
+int acquire(State& state, const Caller& caller) {
   for (int spin = 0; spin < kLockSpins; ++spin) {
     if (spin == 0 || state.lock_holder.load(std::memory_order_relaxed) == 0) {
       const int status = pthread_mutex_trylock(&state.lock);
       if (status != EBUSY) return status;
     }
-    if (spin == 0) sit_out_if_streaming(call);
+    if (spin == 0) sit_out_if_streaming(caller);
     relax();
   }
   return pthread_mutex_lock(&state.lock);
@@ -41,10 +39,22 @@ void wake_sleepers(WaitPoint& point) {
 
 }  // namespace
 
+void sit_out_if_streaming(const Caller& caller) {
+  if (!is_streaming(caller)) return;
+  const std::atomic<std::uint32_t>& lockings = caller.rig.state().lockings;
+  std::uint32_t seen = lockings.load(std::memory_order_relaxed);
+  for (int look = 0; look < kLooksInABurst; ++look) {
+    for (int round = 0; round < kRoundsBetweenLooks; ++round) relax();
+    const std::uint32_t before = std::exchange(seen, lockings.load(std::memory_order_relaxed));
+    if (seen - before < 2) return;
+  }
+}
+
 Txn::Txn(Caller& caller)
     : caller_(caller),
       state_(caller.rig.state()),
       journal_(state_.journals[caller.task % kJournals].data()) {
+  count_streak(caller);
   lock();
 }
 
@@ -54,7 +64,7 @@ Txn::~Txn() {
 
 void Txn::lock() {
   if (state_.gone.load(std::memory_order_relaxed)) throw RigGone();
-  const int status = acquire(state_, caller_.origin);
+  const int status = acquire(state_, caller_);
   if (status == EOWNERDEAD) {
     roll_back();
     pthread_mutex_consistent(&state_.lock);
@@ -62,6 +72,8 @@ void Txn::lock() {
     throw RigGone();
   }
   locked_ = true;
+  state_.lockings.store(state_.lockings.load(std::memory_order_relaxed) + 1,
+                        std::memory_order_relaxed);
   state_.journal = caller_.task % kJournals;
   state_.lock_holder.store(caller_.process == 0 ? kMaxProcesses + 1 : caller_.process,
                            std::memory_order_relaxed);

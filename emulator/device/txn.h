@@ -95,6 +95,13 @@ class Txn {
   std::array<WaitPoint*, 4> wakes_{};
 };
 
+// Two threads that stream through one queue would pass the lock, and all that it guards, between
+// their cores for each entry. So one that keeps making the same call stays away for a moment when
+// it meets the other, for as long as that is busy. Requires: it does not hold the lock.
+void sit_out_if_streaming(const Caller& caller);
+
+inline bool is_streaming(const Caller& caller) { return caller.streak >= 32; }
+
 // Tells the processor that this thread is in a spin loop.
 inline void relax() {
 #if defined(__x86_64__)
