@@ -11,10 +11,10 @@
 
 #include "system/tensor/elements.h"
 
-// Highway includes this file once for each instruction set. AVX2 reaches the speed of memory, and
+// Highway includes this file once for each instruction set. AVX3 is its name for AVX-512, and
 // NEON is part of every AArch64 processor.
 #ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
 #define HWY_DISABLE_PCLMUL_AES
 #ifndef __x86_64__
 #define HWY_COMPILE_ONLY_STATIC
@@ -403,7 +403,8 @@ BlockSummary summarise(DataType type, ByteView numbers, double* values) {
   return summarise_floats<Float<std::int64_t, 53>>(numbers, values);
 }
 
-constexpr Kernel kKernel = {.name = HWY_TARGET == HWY_AVX2   ? "AVX2"
+constexpr Kernel kKernel = {.name = HWY_TARGET == HWY_AVX3   ? "AVX-512"
+                                    : HWY_TARGET == HWY_AVX2 ? "AVX2"
                                     : HWY_TARGET == HWY_NEON ? "NEON"
                                                              : "portable",
                             .summarise = summarise,
@@ -420,6 +421,9 @@ namespace npurig::statistics {
 std::span<const Kernel> supported_kernels() {
   static const std::vector<Kernel> supported = [] {
     std::vector<Kernel> kernels;
+#if (HWY_TARGETS & HWY_AVX3) != 0
+    if (__builtin_cpu_supports("x86-64-v4")) kernels.push_back(N_AVX3::kKernel);
+#endif
 #if (HWY_TARGETS & HWY_AVX2) != 0
     if (__builtin_cpu_supports("x86-64-v3")) kernels.push_back(N_AVX2::kKernel);
 #endif

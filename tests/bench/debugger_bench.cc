@@ -1,4 +1,4 @@
-// A check of one watchpoint on one thread, over files in the page cache, beside reading them.
+// A check of one watchpoint over files in the page cache, beside reading them.
 #include <benchmark/benchmark.h>
 
 #include "system/debugger/debugger.h"
@@ -11,10 +11,11 @@
 namespace npurig::test {
 namespace {
 
-void time_check(benchmark::State& state, DataType type, std::int64_t elements, int files) {
+void time_check(benchmark::State& state, int files, std::size_t threads) {
   const ScratchFolder scratch;
   const Folder folder = scratch.open();
-  const Shape shape = {elements};
+  const DataType type = DataType::kFloat32;
+  const Shape shape = {256};
   Bytes data(must(byte_size(type, shape)));
   fill_random(type, 1, data.span());
   std::vector<std::string> paths;
@@ -25,7 +26,7 @@ void time_check(benchmark::State& state, DataType type, std::int64_t elements, i
     must(file.commit());
     paths.push_back(scratch.path(name));
   }
-  auto session = must(debugger::Debugger::open(scratch.path(), {.threads = 1}));
+  auto session = must(debugger::Debugger::open(scratch.path(), {.threads = threads}));
   must(session.add_watchpoint(0, {.nodes = {debugger::WatchedNode{}}}));
   while (state.KeepRunning()) {
     if (must(session.check(0)).watched_tensors != paths.size()) state.SkipWithError("files missed");
@@ -36,13 +37,14 @@ void time_check(benchmark::State& state, DataType type, std::int64_t elements, i
 }
 
 [[maybe_unused]] const bool registered = [] {
-  const auto add = [](const char* name, DataType type, std::int64_t elements, int files) {
-    benchmark::RegisterBenchmark(name, time_check, type, elements, files)
+  const auto add = [](const char* name, int files, std::size_t threads) {
+    benchmark::RegisterBenchmark(name, time_check, files, threads)
         ->Iterations(5)
         ->Unit(benchmark::kMillisecond);
   };
-  add("Watchpoint, 10,000 files of 1 KiB/C++", DataType::kFloat32, 256, 10'000);
-  add("Watchpoint, 100,000 files of 1 KiB/C++", DataType::kFloat32, 256, 100'000);
+  add("Watchpoint, 10,000 files of 1 KiB/C++", 10'000, 0);
+  add("Watchpoint, 100,000 files of 1 KiB/C++", 100'000, 0);
+  add("Watchpoint, 100,000 files of 1 KiB/C++, one thread", 100'000, 1);
   return true;
 }();
 

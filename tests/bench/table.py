@@ -109,21 +109,36 @@ def commands():
             timed("sh", "-c", "for i in $(seq 1000); do /bin/true; done"), 3)
 
 
+def write_tensor(dump, kind, mib):
+    """Gives the arguments with which numpy_statistics.py reads the same numbers."""
+    path = Path(dump, "rank_0/net/0/0/Op.op.0.0.1.output.0.ND.npy")
+    path.parent.mkdir(parents=True)
+    numbers = np.random.default_rng(1).normal(0, 20, MIB)
+    block = (numbers.astype("f4").view("u2")[1::2] if kind == "bfloat16" else numbers.astype(kind))
+    np.save(path, np.tile(block[:MIB // block.itemsize], mib))
+    if kind != "bfloat16":
+        return [path]
+    # NumPy cannot read the type as MindSpore spells it.
+    plain = path.rename(Path(dump, "codes"))
+    path.write_bytes(plain.read_bytes().replace(b"<u2", b"<h2", 1))
+    return [plain, "--bfloat16"]
+
+
 def statistics():
     python = ("import sys, time; from npurig import dbg_services as d; start = time.perf_counter();"
               "s = d.DbgServices(sys.argv[1]); s.initialize('net', True);"
               "s.read_tensor_stats([d.TensorInfo('op', 0, 0, 0, 0, True)]);"
               "print(time.perf_counter() - start)")
-    for kind, mib in [("float32", 128), ("float32", 1280), ("float16", 128), ("int8", 128)]:
-        with tempfile.TemporaryDirectory() as dump:
-            path = Path(dump, "rank_0/net/0/0/Op.op.0.0.1.output.0.ND.npy")
-            path.parent.mkdir(parents=True)
-            block = np.random.default_rng(1).normal(0, 20, MIB // np.dtype(kind).itemsize)
-            np.save(path, np.tile(block.astype(kind), mib))
-            peer = reported(sys.executable, HERE / "numpy_statistics.py", path)
-            work = f"Statistics, {mib} MiB {kind}"
+    for kind, mib, place in [("float32", 128, BUILD), ("float32", 1280, BUILD),
+                             ("float32", 1280, None), ("float16", 512, BUILD),
+                             ("bfloat16", 512, BUILD), ("float64", 512, BUILD),
+                             ("int8", 512, BUILD), ("int64", 512, BUILD)]:
+        with tempfile.TemporaryDirectory(dir=place) as dump:
+            peer = reported(sys.executable, HERE / "numpy_statistics.py",
+                            *write_tensor(dump, kind, mib))
+            work = f"Statistics, {mib} MiB {kind}" + ("" if place else ", tmpfs")
             compare(work, "`npudump watch`", timed(NPUDUMP, "watch", dump), "NumPy", peer, 3)
-            if kind == "float32":
+            if kind == "float32" and place:
                 compare(work, "Python", reported("env", f"PYTHONPATH={BUILD}/python",
                                                  sys.executable, "-c", python, dump),
                         "NumPy", peer, 3)
