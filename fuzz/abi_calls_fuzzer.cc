@@ -138,7 +138,7 @@ void run(FuzzedDataProvider input) {
         abi::functions()[input.ConsumeIntegral<std::uint16_t>() % abi::functions().size()];
     if (is_fuzzed(function)) caller.call(function);
   }
-  emulator::hooks::leave_process();
+  emulator::hooks::leave_machine();
   if (machine.stop().status != 0) std::abort();
 }
 

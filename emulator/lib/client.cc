@@ -220,11 +220,22 @@ void hooks::leave_process() {
   resume(txn);
 }
 
-extern "C" NPURIG_EXPORT void npurig_leave_device() {
+void hooks::leave_machine() {
+  Session* const session = globals.session;
+  device::Rig& rig = session->rig;
+  Session* const earlier = globals.abandoned;
   try {
-    if (globals.session != nullptr) hooks::leave_process();
-  } catch (const device::RigGone&) {  // NOLINT(bugprone-empty-catch): there is nothing to leave.
+    leave_process();
+  } catch (const device::RigGone&) {
+    globals.session = nullptr;
   }
+  // An empty one keeps its address taken, by which an idle thread sees that its client is stale.
+  session->~Session();
+  globals.abandoned = new (session) Session{.rig = rig, .earlier = earlier};
+}
+
+extern "C" NPURIG_EXPORT void npurig_leave_device() {
+  if (globals.session != nullptr) hooks::leave_machine();
   delete std::exchange(globals.rig, nullptr);
   globals.has_complained = false;
 }

@@ -26,12 +26,18 @@ struct HandleHistory {
 void report_bad_handle(device::Caller& caller, std::string_view noun, const HandleHistory* history,
                        std::uint32_t generation, bool freeing);
 
-// Thread-safe. Looking a handle up takes no lock. An object's memory is never given back, and a new
-// object starts with what the last one in its row left.
+// Thread-safe. Looking a handle up takes no lock. An object's memory lasts as long as the table,
+// and a new object starts with what the last one in its row left.
 template <class Object, class Opaque>
 class HandleTable {
  public:
   HandleTable(device::HandleKind kind, std::string_view noun) : kind_(kind), noun_(noun) {}
+  HandleTable(const HandleTable&) = delete;
+  HandleTable& operator=(const HandleTable&) = delete;
+  ~HandleTable() {
+    for (std::size_t row = 0; row < row_count_; row += kRowsPerChunk)
+      delete chunks_[row / kRowsPerChunk];
+  }
 
   struct Made {
     Opaque* handle;

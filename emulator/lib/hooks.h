@@ -35,6 +35,10 @@ NPURIG_EXPORT void leave_task();
 // must make no more ABI calls.
 NPURIG_EXPORT void leave_process();
 
+// For a process that will join another machine: leave_process, and then the memory of its handles
+// is given back. Requires: no other thread is in a call.
+NPURIG_EXPORT void leave_machine();
+
 }  // namespace hooks
 }  // namespace npurig::emulator
 

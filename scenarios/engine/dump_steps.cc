@@ -39,7 +39,8 @@ Result<std::vector<TensorView>> place(Actor& actor, const TensorSpecs& specs,
   return views;
 }
 
-// What a launcher does for a device process on hardware. Returns the pid of its host process.
+}  // namespace
+
 Result<std::int32_t> bind_to_host() {
   device::Txn txn(link().caller());
   if (txn.process().host == 0 && !make_device_process(txn, txn.caller().process)) {
@@ -47,8 +48,6 @@ Result<std::int32_t> bind_to_host() {
   }
   return txn.state().processes[txn.process().host].pid.get();
 }
-
-}  // namespace
 
 Result<dump::Dumper*> DumpSteps::dumper_for(const std::string& folder) {
   std::unique_ptr<dump::Dumper>& dumper = dumpers_[folder];

@@ -8,6 +8,9 @@
 
 namespace npurig::engine {
 
+// What a launcher does for a device process on hardware. Returns the pid of its host process.
+Result<std::int32_t> bind_to_host();
+
 class DumpSteps {
  public:
   explicit DumpSteps(Actor& actor) : actor_(actor) {}

@@ -49,6 +49,7 @@ Reason for_check(const scenario::Check& check) {
 
 Reason for_actor(const Script& script, const Actor& actor, bool has_program) {
   const bool on_device = actor.side() == scenario::DEVICE;
+  if (actor.launched()) return "a host process cannot launch one on the device";
   for (const Step& step : actor.step()) {
     if (on_device && step.has_udf_dump())
       return "a host process cannot make a UDF dump on the device";

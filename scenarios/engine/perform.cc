@@ -234,6 +234,8 @@ class Performer {
       txn.set(txn.process().plays_device, true);
     }
     Performer performer(stage, process, part.actor);
+    if (stage.script.scenario.actor(part.actor).launched())
+      performer.require(bind_to_host().map([](std::int32_t /*host_pid*/) {}));
     performer.run();
     const bool is_last = --playing == 0;
     if (is_last) process.profiling.reset();

@@ -128,6 +128,8 @@ class Validator {
     if (!actor.thread_of().empty() && forked_.contains(actor.thread_of())) {
       return place.at("thread_of").fail("a forked process has only one thread");
     }
+    if (actor.launched() && (actor.side() != scenario::DEVICE || !actor.thread_of().empty()))
+      return place.at("launched").fail("launched needs side: DEVICE, and no thread_of");
     actor_ = &actor;
     side_ = actor.side();
     listeners_.clear();

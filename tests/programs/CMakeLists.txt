@@ -3,7 +3,8 @@
 add_custom_target(npurig_test_programs)
 add_library(outer SHARED outer.c)
 add_dependencies(npurig_test_programs outer)
-foreach(name call_by_path client converter copier dumper feeder field_client profiled receiver stress)
+foreach(name call_by_path client converter copier dumper feeder field_client profiled queuer receiver
+             stress)
   add_executable(${name} ${name}.c)
   target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
   target_link_libraries(${name} PRIVATE npurig::ascend_dump npurig::ascend_hal npurig::ascendcl npurig::acl_tdt_channel

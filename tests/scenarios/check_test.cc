@@ -103,5 +103,31 @@ TEST(Layers, TheCheckFindsAnIncludeOrALinkThatGoesTheWrongWay) {
   EXPECT_THAT(outcome.err, HasSubstr("emulator/lib may not use npurig_tdt"));
 }
 
+TEST(Check, WhatCannotBeCarriedOutIsRefused) {
+  const std::string host = "actor { name: 'h' step { mark: 'm' } } ";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"env { name: 'LD_PRELOAD' value: 'x' }", "may not set \"LD_PRELOAD\""},
+      {"actor { name: 'program' step { mark: 'm' } }", "is reserved"},
+      {host + "actor { name: 'b' thread_of: 'g' }", "no earlier actor is named \"g\""},
+      {host + "actor { name: 'b' fork_of: 'h' }", "no earlier actor has a fork step"},
+      {"actor { name: 'h' launched: true }", "launched needs side: DEVICE"},
+      {device_step("join: 'nobody'"), "no actor is named \"nobody\""},
+      {device_step("tdt_emit { channel: 'c' }"), "nothing to emit"},
+      {device_step("udf_dump { op: 'x' }"), "needs an input or output"},
+      {device_step("file { path: 'x' }"), "give text, npy or remove"},
+      {emit("dtype: INT8 shape: 2"), "the tensor needs values"},
+      {emit("dtype: COMPLEX64 values: [1, 2, 3]"), "takes two values"},
+      {emit("text: 'x' shape: 2"), "text has no shape"},
+      {host + "fault { call: 'aclInit' actor: 'i' fail: 7 }", "no actor is named \"i\""},
+      {"fault { call: 'aclInit' nth: 1 from: 2 fail: 7 }", "give nth, or else from"},
+      {"fault { at: 'dump.file' rename: '../x' }", "without a folder"},
+      {"fault { fail: 7 }", "a fault needs a call"},
+      {"expect { watch { path: 'd' when: 'max_tg=1' } }", "did you mean \"max_gt\""},
+      {"expect { watch { path: 'd' when: 'range:range_percentage_gt=1' } }", "needs range_start"},
+      {"expect { watch { path: 'd' when: 'max_gt=nan' } }", "is NaN"},
+      {"expect { watch { path: 'd' first: true node: 'x' } }", "neither when nor node"}};
+  for (const auto& [text, cause] : cases) EXPECT_THAT(complaint_about(text), HasSubstr(cause));
+}
+
 }  // namespace
 }  // namespace npurig::test

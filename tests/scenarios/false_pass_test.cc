@@ -126,5 +126,27 @@ TEST_F(FalsePass, TheBundlesOfEarlierRunsAreNotRunAgain) {
   }
 }
 
+TEST_F(FalsePass, AWatchNeedsExactlyItsHits) {
+  const std::string dump = acting(
+      "step { file { path: 'd/rank_0/Net/0/0/Add.op.0.0.1.output.0.ND.npy' npy { dtype: FLOAT32 "
+      "values: [1, 3] } } }");
+  const auto watch = [&](std::string_view hits) {
+    return fmt::format("{} expect {{ watch {{ path: 'd' when: 'max_gt=2' {} }} }}", dump, hits);
+  };
+  expect_end(0, watch("hit { op: 'op' step: 0 rank: 0 index: 0 is_input: false value: 3 }"),
+             "PASS");
+  expect_end(1, watch(""), "expected hit 1 to be none, but got step 0, rank 0: op output 0");
+  expect_end(1, watch("hit {} hit {}"), "expected hit 2 to be {");
+  for (const char* field : {"op: 'other'", "step: 1", "rank: 1", "index: 1", "is_input: true",
+                            "condition: 'has_nan'", "value: 3.001"}) {
+    expect_end(1, watch(fmt::format("hit {{ {} }}", field)), "expected hit 1 to be {");
+  }
+}
+
+TEST_F(FalsePass, AStepMustTakeTheTimeThatItStates) {
+  expect_end(0, acting("step { sleep_ms: 5 at_least_ms: 5 }"), "PASS");
+  expect_end(1, acting("step { sleep_ms: 5 at_least_ms: 6 }"), "to block for 6 ms");
+}
+
 }  // namespace
 }  // namespace npurig::test

@@ -229,5 +229,39 @@ TEST_F(Lab, ThreadsArePairedByDiffAndConvertedNumbersAreNotRecorded) {
   EXPECT_THAT(scratch.read("r.txtpb"), AllOf(HasSubstr("aclrtSetDevice"), Not(HasSubstr("Float"))));
 }
 
+TEST_F(Lab, WhatOnlyTheEmulatorCanDoIsSkippedWithItsReason) {
+  const std::string host = "actor { name: 'h' step { tdt_listen { channel: 'c' } } } ";
+  const auto npu = [](std::string_view channel) {
+    return fmt::format(
+        "actor {{ name: 'n' side: DEVICE step {{ tdt_emit {{ channel: '{}' name: 'x' }} }} }} ",
+        channel);
+  };
+  for (const auto& [text, reason] : std::initializer_list<std::pair<std::string, const char*>>{
+           {"device { memory_mib: 4 }", "hardware cannot be given"},
+           {"expect { finding { contains: 'x' } }", "finding check looks inside"},
+           {host + npu("other"), "only the process that owns a channel"},
+           {host + npu("c") + "fault { at: 'queue.entry' drop: true }", "lies inside the emulator"},
+           {host + "fault { call: 'aclInit' lose: DEVICE }", "cannot be made to fail"},
+           {host + npu("c") +
+                "actor { name: 'k' step { signal { actor: 'n' signal: 'SIGKILL' } } }",
+            "cannot be killed alone"}}) {
+    const std::string path =
+        scratch.write("s.txtpb", text + " expect { files { path: 'none' count: 0 } }");
+    const Outcome outcome = npurig({"check", path, "--target", "hardware"});
+    EXPECT_THAT(outcome.out, HasSubstr(reason)) << outcome.err;
+  }
+}
+
+TEST_F(Lab, StructsAndQueueIdsOfADeviceProgramAreRecorded) {
+  const std::string path = scratch.path("r.txtpb");
+  const Outcome outcome =
+      npurig({"record", "--side", "device", "--to", path, "--", built("tests/programs/queuer")});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(scratch.read("r.txtpb"),
+              AllOf(HasSubstr(R"(name: "attributes.depth" number: 3)"), HasSubstr("\"work\""),
+                    HasSubstr("returns: [DRV_ERROR_QUEUE_FULL]")));
+  EXPECT_EQ(npurig({"run", path}).status, 0);
+}
+
 }  // namespace
 }  // namespace npurig::test

@@ -149,5 +149,16 @@ TEST_F(Search, ShrinkingKeepsTheProgramsExitStatus) {
   EXPECT_THAT(outcome.out, HasSubstr("exited with status 3")) << outcome.err;
 }
 
+TEST_F(Search, ShrinkingKeepsTheProducerAlsoWithoutAFaultToCompareWith) {
+  const Outcome outcome = search({"shrink", scratch.write("late.txtpb", R"(
+    actor { name: "host" step { tdt_listen { channel: "c" } } step { mark: "noise" }
+            step { tdt_expect { channel: "c" name: "x" } limit_ms: 1000 } }
+    actor { name: "npu" side: DEVICE step { sleep_ms: 2000 }
+            step { tdt_emit { channel: "c" name: "x" tensor { text: "a" } } } })")});
+  ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(scratch.read("found/late_shrunk.txtpb"),
+              AllOf(HasSubstr("tdt_emit"), HasSubstr("sleep_ms"), Not(HasSubstr("noise"))));
+}
+
 }  // namespace
 }  // namespace npurig::test

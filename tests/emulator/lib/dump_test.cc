@@ -36,6 +36,12 @@ TEST_F(AclDump, ABrokenRuleIsRefusedWithItsCause) {
        {std::pair(R"("dump_list": [{}], "dump_mode": "both")", "dump_mode"),
         {R"("dump_list": [{}], "dump_step": "3-1")", "dump_step"},
         {R"("dump_list": [{}], "dump_data": "all")", "dump_data"},
+        {R"("dump_list": [{"layer": []}])", "must not be empty"},
+        {R"("dump_list": [{"layer": "a"}])", "a list of strings"},
+        {R"("dump_list": [{"watcher_nodes": ["a"]}])", "goes with the scene"},
+        {R"("dump_list": [{"opname_blacklist": [{"name": "a"}]}])", "dump_level"},
+        {R"("dump_list": [{"opname_range": [{"begin": "a"}]}])", "needs a begin, an end"},
+        {R"("dump_list": [{}], "dump_stats": ["Max"])", "dump_data"},
         {R"("dump_list": [{}],)", "line 2"}}) {
     EXPECT_EQ(set(settings), ACL_ERROR_INVALID_DUMP_CONFIG) << settings;
     EXPECT_THAT(aclGetRecentErrMsg(), testing::HasSubstr(cause));

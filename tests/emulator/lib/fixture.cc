@@ -43,7 +43,7 @@ void RigTest::SetUp() {
 }
 
 void RigTest::leave() {
-  if (std::exchange(parts_->joined, false)) hooks::leave_process();
+  if (std::exchange(parts_->joined, false)) hooks::leave_machine();
 }
 
 void RigTest::TearDown() {

@@ -35,6 +35,43 @@ TEST_F(Mbufs, NeedAGroup) {
   EXPECT_EQ(halMbufFree(mbuf), 0);
 }
 
+TEST_F(Mbufs, AGroupTellsOfItsMembersAndAProcessOfItsGroup) {
+  int pid = getpid();
+  std::string name = "group";
+  GrpQueryGroupsOfProcInfo group{};
+  GrpQueryGroupInfo member{};
+  unsigned bytes = 1;
+  EXPECT_EQ(halGrpQuery(GRP_QUERY_GROUPS_OF_PROCESS, &pid, sizeof pid, &group, &bytes), 0);
+  EXPECT_EQ(bytes, 0U);
+  EXPECT_EQ(halGrpQuery(GRP_QUERY_GROUP, name.data(), 6, &member, &bytes), 3);
+  GroupCfg config{};
+  ASSERT_EQ(halGrpCreate("group", &config), 0);
+  ASSERT_EQ(halGrpAddProc("group", pid, {.read = 1, .write = 1, .alloc = 1}), 0);
+  EXPECT_EQ(halGrpQuery(GRP_QUERY_GROUPS_OF_PROCESS, &pid, sizeof pid, &group, &bytes), 0);
+  EXPECT_STREQ(group.groupName, "group");
+  EXPECT_EQ(halGrpQuery(GRP_QUERY_GROUP, name.data(), 6, &member, &bytes), 0);
+  EXPECT_EQ(bytes, sizeof member);
+  EXPECT_EQ(member.pid, pid);
+  EXPECT_TRUE(member.attr.write && !member.attr.admin);
+}
+
+// It writes where AddressSanitizer would stop it first.
+__attribute__((no_sanitize("address"))) void overrun(void* data, std::size_t size) {
+  static_cast<volatile char*>(data)[size] = 1;
+}
+
+TEST_F(Mbufs, AWritePastTheEndIsNamedWhenItIsFreed) {
+  move_to_device();
+  Mbuf* mbuf = nullptr;
+  void* data = nullptr;
+  ASSERT_EQ(halMbufAlloc(100, &mbuf), 0);
+  ASSERT_EQ(halMbufGetBuffAddr(mbuf, &data), 0);
+  overrun(data, 100);
+  halMbufFree(mbuf);
+  EXPECT_THAT(take_findings(), ElementsAre(AllOf(StartsWith("overrun: halMbufFree"),
+                                                 HasSubstr("100 bytes from halMbufAlloc"))));
+}
+
 TEST_F(Mbufs, KeepSizeAndDataLengthApart) {
   move_to_device();
   Mbuf* mbuf = nullptr;

@@ -46,6 +46,18 @@ class Profiling : public RigTest {
         aclprofCreateConfig(devices.data(), 2, ACL_AICORE_NONE, nullptr, switches));
   }
 
+  // The message and the length of each.
+  [[nodiscard]] std::vector<std::string> written_stamps() const {
+    std::vector<std::string> ranges;
+    must(prof::Reader::open(folder))
+        .for_each<prof::Stamp>(
+            prof::kHostDevice, prof::Content::kStamps, [&](const prof::Stamp& record, const auto&) {
+              ranges.push_back(
+                  fmt::format("{} {}", record.message.data(), record.end - record.begin));
+            });
+    return ranges;
+  }
+
   std::string folder = "profile";  // The test is an actor, which may name no absolute path.
 
  private:
@@ -102,15 +114,33 @@ TEST_F(Profiling, StampsNestAndAreWrittenWhenTheyEnd) {
   EXPECT_EQ(aclprofRangeStop(0), -1);
   aclprofDestroyStamp(stamp);
   ASSERT_EQ(aclprofStop(nullptr), 0);
+  EXPECT_THAT(written_stamps(), ElementsAre("inner 1000000", "outer 2000000"));
+}
 
-  std::vector<std::string> ranges;
-  must(prof::Reader::open(folder))
-      .for_each<prof::Stamp>(
-          prof::kHostDevice, prof::Content::kStamps, [&](const prof::Stamp& record, const auto&) {
-            ranges.push_back(
-                fmt::format("{} {}", record.message.data(), record.end - record.begin));
-          });
-  EXPECT_THAT(ranges, ElementsAre("inner 1000000", "outer 2000000"));
+TEST_F(Profiling, MarksAndRangesAreWrittenAndAStepHasEachTagOnce) {
+  ASSERT_EQ(init(), 0);
+  ASSERT_EQ(aclprofStart(config(ACL_PROF_MSPROFTX)), 0);
+  aclrtStream stream = nullptr;
+  ASSERT_EQ(aclrtCreateStream(&stream), 0);
+  void* stamp = aclprofCreateStamp();
+  std::uint32_t range = 0;
+  aclprofSetStampTraceMessage(stamp, "range", 5);
+  EXPECT_EQ(aclprofRangeStart(stamp, &range), 0);
+  scheduler().sleep(1ms);
+  aclprofSetStampTraceMessage(stamp, "mark", 4);
+  EXPECT_EQ(aclprofMark(stamp), 0);
+  EXPECT_EQ(aclprofMarkEx("queued", 5, stream), -1);
+  EXPECT_EQ(aclprofMarkEx("queued", 6, stream), 0);
+  EXPECT_EQ(aclprofRangeStop(range), 0);
+  aclprofDestroyStamp(stamp);
+  aclprofStepInfo* step = aclprofCreateStepInfo();
+  EXPECT_EQ(aclprofGetStepTimestamp(step, ACL_STEP_START, stream), 0);
+  EXPECT_EQ(aclprofGetStepTimestamp(step, ACL_STEP_START, stream), ACL_ERROR_INVALID_PARAM);
+  aclprofDestroyStepInfo(step);
+  ASSERT_EQ(aclrtSynchronizeStream(stream), 0);
+  aclrtDestroyStream(stream);
+  ASSERT_EQ(aclprofStop(nullptr), 0);
+  EXPECT_THAT(written_stamps(), ElementsAre("mark 0", "queued 0", "range 1000000"));
 }
 
 TEST_F(Profiling, NoRecordIsDroppedInSilence) {

@@ -330,5 +330,40 @@ TEST_F(Routes, BuffersExistOnlyOnTheDevice) {
   EXPECT_EQ(acltdtDestroyQueue(queue), 0);
 }
 
+TEST_F(LocalQueues, AQueryTellsOfRightsAndOfTheProcesssQueues) {
+  unsigned queue = create({.depth = 4});
+  std::array<QueQueryQuesOfProcInfo, 4> answer{};
+  unsigned answer_bytes = 0;
+  const auto query = [&](QueueQueryCmdType command, unsigned room) {
+    QueueQueryInputPara in{&queue, sizeof queue};
+    QueueQueryOutputPara out{answer.data(), room};
+    const drvError_t code = halQueueQuery(0, command, &in, &out);
+    answer_bytes = out.outLen;
+    return code;
+  };
+  const unsigned second = create({.depth = 4});
+  EXPECT_EQ(query(QUEUE_QUERY_QUES_OF_CUR_PROC, sizeof answer[0]), DRV_ERROR_INVALID_VALUE);
+  ASSERT_EQ(query(QUEUE_QUERY_QUES_OF_CUR_PROC, sizeof answer), 0);
+  EXPECT_EQ(answer_bytes, 2 * sizeof answer[0]);
+  EXPECT_THAT((std::array<unsigned, 2>{unsigned(answer[0].qid), unsigned(answer[1].qid)}),
+              ElementsAre(queue, second));
+  EXPECT_TRUE(answer[0].attr.manage && answer[0].attr.read && answer[0].attr.write);
+  ASSERT_EQ(query(QUEUE_QUERY_DEPLOY_TYPE, sizeof answer), 0);
+  EXPECT_EQ(answer[0].qid, LOCAL_QUEUE_DEPLOY);
+  queue = 77;
+  EXPECT_EQ(query(QUEUE_QUERY_QUE_ATTR_OF_CUR_PROC, sizeof answer), DRV_ERROR_NOT_EXIST);
+}
+
+TEST_F(LocalQueues, TheWorkModeCanBeChanged) {
+  QueueSetWorkMode wish{.qid = create({.depth = 4}), .workMode = QUEUE_MODE_PULL};
+  QueueSetInputPara input{&wish, sizeof wish};
+  EXPECT_EQ(halQueueSet(0, QUEUE_SET_WORK_MODE, &input), 0);
+  wish.workMode = 9;
+  EXPECT_EQ(halQueueSet(0, QUEUE_SET_WORK_MODE, &input), DRV_ERROR_INVALID_VALUE);
+  QueueInfo info{};
+  ASSERT_EQ(halQueueQueryInfo(0, wish.qid, &info), 0);
+  EXPECT_EQ(info.workMode, QUEUE_MODE_PULL);
+}
+
 }  // namespace
 }  // namespace npurig::test

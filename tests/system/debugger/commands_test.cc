@@ -136,6 +136,27 @@ class NpudumpCompareTest : public DebuggerTest {
   }
 };
 
+TEST_F(NpudumpCompareTest, WhatIsNoNumberIsComparedByItsBytes) {
+  const auto packed = [&](const std::string& folder, std::string_view bytes) {
+    raw(folder + "/Op.a.1.2.10", {.type = DataType::kInt2, .shape = {8}, .size_bytes = 2},
+        bytes_of(bytes));
+  };
+  packed("good", "ab");
+  packed("same", "ab");
+  packed("new", "ac");
+  EXPECT_EQ(compare({}, "same").status, 0);
+  EXPECT_EQ(compare().status, 1);
+}
+
+TEST_F(NpudumpCompareTest, ThePageHasAHistogramOfEachSide) {
+  both("a", 1, {1, 2, 9}, {1, 2, 3});
+  EXPECT_EQ(compare({"--html", scratch_.path("page.html")}).status, 1);
+  // Both are binned from 1 to 9, so only the tested one reaches the last bin.
+  EXPECT_THAT(scratch_.read("page.html"),
+              testing::AllOf(testing::ContainsRegex(R"("histogram": .1,[01,]*,1])"),
+                             testing::ContainsRegex(R"("reference_histogram": .1,[01,]*,0])")));
+}
+
 TEST_F(NpudumpCompareTest, EachMetricHasItsValue) {
   both("a", 1, {1, 2.004F, 3, 0, NAN}, {1, 2, 4, 0, NAN});
   const json row = json::parse(compare({"--json", "--kl"}).out);
