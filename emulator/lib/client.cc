@@ -23,6 +23,7 @@ using device::Txn;
 struct Globals {
   pthread_mutex_t joining = PTHREAD_MUTEX_INITIALIZER;
   std::atomic<Session*> session = nullptr;
+  std::atomic<std::uint32_t> sessions_ended = 0;
   device::Rig* rig = nullptr;
   Session* abandoned = nullptr;  // A chain that keeps them reachable for leak checkers.
   bool parent_had_open_device = false;
@@ -33,7 +34,16 @@ constinit Globals globals;
 constinit thread_local Client* this_client = nullptr;
 
 bool is_current(const Client* client) {
-  return client != nullptr && &client->session == globals.session.load(std::memory_order_relaxed);
+  return client != nullptr &&
+         client->earlier_sessions == globals.sessions_ended.load(std::memory_order_relaxed);
+}
+
+// It stays in memory, since other threads may be in a call.
+Session* abandon_session() {
+  Session* const session = globals.session.exchange(nullptr);
+  ++globals.sessions_ended;
+  if (session != nullptr) session->earlier = std::exchange(globals.abandoned, session);
+  return session;
 }
 
 void complete_scope(device::Caller& caller, const acltdtChannelHandle* handle,
@@ -59,8 +69,7 @@ void end_thread(void* value) {
 }
 
 void forget_parent() {
-  if (Session* parent = globals.session.exchange(nullptr)) {
-    parent->earlier = std::exchange(globals.abandoned, parent);
+  if (const Session* parent = abandon_session()) {
     globals.parent_had_open_device =
         parent->open_device_count != 0 || parent->forked_with_open_device;
   }
@@ -125,6 +134,7 @@ Client& install_client(Session& session, device::Index task, device::Side side) 
   delete this_client;  // Of a machine that the process has left.
   this_client = new Client{
       {.rig = session.rig, .process = session.process, .task = task, .side = side}, session};
+  this_client->earlier_sessions = globals.sessions_ended;
   this_client->thread_id = gettid();
   this_client->complete_scope = complete_scope;
   pthread_setspecific(globals.thread_exit, this_client);
@@ -213,7 +223,7 @@ void hooks::leave_process() {
   device::Caller outsider{.rig = session.rig, .process = session.process};
   device::Caller& caller = is_current(this_client) ? *this_client : outsider;
   end_collection(caller, session.profiler);
-  session.earlier = std::exchange(globals.abandoned, globals.session.exchange(nullptr));
+  abandon_session();
   Txn txn(caller);
   report_leaks(txn, session);
   reap(txn, session.process);
@@ -221,17 +231,12 @@ void hooks::leave_process() {
 }
 
 void hooks::leave_machine() {
-  Session* const session = globals.session;
-  device::Rig& rig = session->rig;
-  Session* const earlier = globals.abandoned;
   try {
     leave_process();
   } catch (const device::RigGone&) {
-    globals.session = nullptr;
+    if (globals.session != nullptr) abandon_session();
   }
-  // An empty one keeps its address taken, by which an idle thread sees that its client is stale.
-  session->~Session();
-  globals.abandoned = new (session) Session{.rig = rig, .earlier = earlier};
+  delete std::exchange(globals.abandoned, globals.abandoned->earlier);
 }
 
 extern "C" NPURIG_EXPORT void npurig_leave_device() {

@@ -103,6 +103,7 @@ struct Session {
 // One thread's state.
 struct Client : device::Caller {
   Session& session;
+  std::uint32_t earlier_sessions = 0;  // Once more have ended, `session` may be gone.
   rtContext_t context = nullptr;
   std::uint32_t thread_id = 0;
   std::shared_ptr<CallBuffer> profiled_calls{};

@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <future>
+#include <optional>
+#include <thread>
 
 #include "system/driver/cann.h"
 
@@ -66,6 +69,23 @@ TEST(Beside, AFailedStepEndsTheDeviceAndNotTheTest) {
             ACL_ERROR_RT_DRV_INTERNAL_ERROR);
   EXPECT_NE(device.finish().find("expected 1 file"), std::string::npos);
   std::remove(path.c_str());
+}
+
+TEST(Beside, AThreadThatOutlivesOneDeviceUsesTheNext) {
+  std::promise<void> has_used_first;
+  std::promise<void> second_is_there;
+  std::optional<npurig::Device> device(std::in_place, NPURIG_PROGRAM);
+  std::thread worker([&] {
+    EXPECT_EQ(aclInit(nullptr), ACL_SUCCESS);
+    has_used_first.set_value();
+    second_is_there.get_future().wait();
+    EXPECT_EQ(aclInit(nullptr), ACL_SUCCESS);  // A second one on the same device would fail.
+  });
+  has_used_first.get_future().wait();
+  device.emplace(NPURIG_PROGRAM);
+  second_is_there.set_value();
+  worker.join();
+  EXPECT_EQ(device->finish(), "");
 }
 
 // These fail, and a test of npurig's own sees that they do.

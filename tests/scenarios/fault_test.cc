@@ -137,7 +137,7 @@ TEST(Fixture, EachTestHasAFreshDeviceAndItsFindingsFailIt) {
                               .finish();
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out.substr(outcome.out.find("iteration 2")),
-              AllOf(HasSubstr("[  PASSED  ] 4 tests"), HasSubstr("4 FAILED TESTS"),
+              AllOf(HasSubstr("[  PASSED  ] 5 tests"), HasSubstr("4 FAILED TESTS"),
                     HasSubstr("leak: "), HasSubstr("double free: "), HasSubstr("never fired"),
                     HasSubstr("no function \"aclrtFre\"")));
 }
