@@ -31,6 +31,32 @@ bool selects(const DumpConfig::Selection& selection, const Model& model, int ind
          });
 }
 
+// A sentence on each name that selects nothing, which the vendor passes over in silence.
+std::vector<std::string> idle_names(const DumpConfig::Selection& selection,
+                                    const device_script::Script& script) {
+  std::vector<std::string_view> models;
+  std::vector<std::string_view> ops;
+  for (const Model& model : script.model()) {
+    models.emplace_back(model.name());
+    if (!selection.model.empty() && selection.model != model.name()) continue;
+    for (const Op& op : model.op()) ops.emplace_back(op.name());
+  }
+  if (!selection.model.empty() && std::ranges::count(models, selection.model) == 0) {
+    return {fmt::format("the dump's model_name {} is that of no model{}", quote(selection.model),
+                        suggest(selection.model, models))};
+  }
+  std::vector<std::string> names = selection.layers;
+  for (const auto& [first, last] : selection.ranges) names.insert(names.end(), {first, last});
+  std::ranges::sort(ops);
+  std::vector<std::string> remarks;
+  for (const std::string& name : names) {
+    if (std::ranges::binary_search(ops, std::string_view(name)) || remarks.size() == 10) continue;
+    remarks.push_back(
+        fmt::format("the dump's layer {} is the name of no op{}", quote(name), suggest(name, ops)));
+  }
+  return remarks;
+}
+
 bool excludes(const DumpConfig::Selection& selection, const Op& op, const std::string& position) {
   const auto any_names = [&](const std::vector<DumpConfig::Exclusion>& exclusions,
                              const std::string& name) {
@@ -88,7 +114,15 @@ bool OpDump::refresh_config() {
   }
   if (!setting) return false;
   // The host has already accepted this text.
-  if (setting->json != setting_.json) config_ = device::parse_dump_config(setting->json, 0).value();
+  if (setting->json != setting_.json) {
+    config_ = device::parse_dump_config(setting->json, 0).value();
+    for (const DumpConfig::Selection& selection : config_.selections) {
+      for (const std::string& remark : idle_names(selection, place_.workshop.script())) {
+        device::Txn txn(place_.caller);
+        report(txn, device::Severity::kWarning, "bad configuration", place_.origin, remark);
+      }
+    }
+  }
   setting_ = std::move(*setting);
   return true;
 }

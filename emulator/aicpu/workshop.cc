@@ -23,13 +23,17 @@ Workshop::Workshop(Folder actor_files, Descriptor script)
 
 Workshop::~Workshop() = default;
 
-const device_script::Model& Workshop::model(std::uint64_t index) {
+const device_script::Script& Workshop::script() {
   std::call_once(script_is_read_, [this] {
     script_ = std::make_unique<device_script::Script>();
     if (!script_->ParseFromFileDescriptor(script_file_.get()))
       throw std::runtime_error("cannot read the models");
   });
-  return script_->model().at(static_cast<int>(index));
+  return *script_;
+}
+
+const device_script::Model& Workshop::model(std::uint64_t index) {
+  return script().model().at(static_cast<int>(index));
 }
 
 Result<> Workshop::deliver(device::Caller& caller, device::Ref host, OutgoingFile file) {

@@ -32,6 +32,7 @@ class Workshop {
   Workshop(Folder actor_files, Descriptor script);
   ~Workshop();
 
+  [[nodiscard]] const device_script::Script& script();
   [[nodiscard]] const device_script::Model& model(std::uint64_t index);
 
   // Writes the file whole, or gives it to the host's callback.

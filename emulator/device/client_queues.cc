@@ -148,6 +148,15 @@ Index find_fed_queue(const State& state, Predicate matches) {
   return 0;
 }
 
+Index find_closed_channel(const State& state, std::uint32_t device, std::string_view name) {
+  for (Index index = state.queues.rows_touched; index > 0; --index) {
+    const Queue& queue = state.queues[index];
+    if (!queue.in_use() && !queue.local && queue.device == device && queue.name.view() == name)
+      return index;
+  }
+  return 0;
+}
+
 }  // namespace
 
 drvError_t enqueue_copy(Caller& caller, QueueAddress address, const Scattered& source,
@@ -258,7 +267,8 @@ drvError_t peek_length(Caller& caller, QueueAddress address, std::uint64_t& leng
   return DRV_ERROR_NONE;
 }
 
-std::uint32_t await_channel(Caller& caller, std::uint32_t device, std::string_view name) {
+std::optional<std::uint32_t> await_channel(Caller& caller, std::uint32_t device,
+                                           std::string_view name) {
   Txn txn(caller);
   State& state = txn.state();
   while (true) {
@@ -273,9 +283,24 @@ std::uint32_t await_channel(Caller& caller, std::uint32_t device, std::string_vi
       txn.set(state.queues[index].fed_by_scenario, true);
       return state.queues[index].id;
     }
+    if (state.program_has_ended && find_closed_channel(state, device, name) != 0)
+      return std::nullopt;
     const std::string reason = fmt::format("a channel named {} on device {}", quote(name), device);
     wait(txn, state.topology, kNever, {.reason = reason});
   }
+}
+
+bool report_closed_channel(Caller& caller, std::uint32_t device, std::string_view name) {
+  Txn txn(caller);
+  const Index index = find_closed_channel(txn.state(), device, name);
+  if (index == 0) return false;
+  Queue& queue = txn.state().queues[index];
+  if (queue.has_reported_loss) return true;
+  txn.set(queue.has_reported_loss, true);
+  report(txn, Severity::kError, "unreceived entries", queue.made,
+         fmt::format("nobody received the last entries emitted to {}, which was closed before them",
+                     describe(queue)));
+  return true;
 }
 
 bool await_drained(Caller& caller, Nanos patience) {

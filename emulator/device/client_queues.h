@@ -26,8 +26,14 @@ drvError_t peek_length(Caller& caller, QueueAddress address, std::uint64_t& leng
 // ---- For actors that play a device's operators
 
 // Waits until the device has a queue of this name, and returns the id of the oldest. From then on,
-// an entry of that queue that nobody receives is a finding.
-std::uint32_t await_channel(Caller& caller, std::uint32_t device, std::string_view name);
+// an entry of that queue that nobody receives is a finding. Gives nothing if the program has closed
+// such a queue, and has ended.
+std::optional<std::uint32_t> await_channel(Caller& caller, std::uint32_t device,
+                                           std::string_view name);
+
+// If a queue of this name has been closed, makes sure that one finding tells of entries that nobody
+// received from it, and returns true.
+bool report_closed_channel(Caller& caller, std::uint32_t device, std::string_view name);
 
 // Waits until all queues that actors have fed are empty, and then for up to `patience` until each
 // one's receiver asks for more, which shows that it has dealt with the last entry. Returns

@@ -34,6 +34,14 @@ Result<std::size_t> position_in(const Names& names, std::string_view key, std::s
   return found - names.begin();
 }
 
+void note_unknown_keys(const Json& object, const Names& known, DumpConfig& config) {
+  for (const auto& [key, value] : object.items()) {
+    if (std::ranges::count(known, key) != 0 || config.unknown_keys.size() == kMostItems) continue;
+    config.unknown_keys.push_back(
+        fmt::format("the key {} is ignored{}", quote(key), suggest(key, known)));
+  }
+}
+
 // The first name is the default.
 Result<std::string_view> choice_at(const Json& object, const char* key, const Names& names) {
   NPURIG_ASSIGN(const std::string value, text_at(object, key));
@@ -113,8 +121,8 @@ Result<> parse_steps_and_statistics(const Json& dump, DumpConfig& config) {
   NPURIG_ASSIGN(const std::string steps, text_at(dump, "dump_step"));
   if (steps.find_first_not_of("0123456789|-") != std::string::npos ||
       std::cmp_greater_equal(std::ranges::count(steps, '|'), kMostItems)) {
-    return fail("dump_step takes at most {} items such as \"0|5|10-20\", with no blanks",
-                kMostItems);
+    return fail("dump_step takes at most {} items such as \"0|5|10-20\", with no blanks, not {}",
+                kMostItems, quote(steps));
   }
   const Result<StepList> list = StepList::parse(steps);
   if (!list) return fail_in("dump_step", list.error());
@@ -150,6 +158,11 @@ Result<std::string> parse_path(const Json& dump, bool is_needed) {
 
 Result<> parse_dump(const Json& dump, DumpConfig& config) {
   if (!dump.is_object()) return fail("it must be an object");
+  note_unknown_keys(
+      dump,
+      {"dump_path", "dump_mode", "dump_op_switch", "dump_debug", "dump_data", "dump_stats",
+       "dump_level", "dump_step", "dump_kernel_data", "dump_scene", "dump_list"},
+      config);
   NPURIG_ASSIGN(const auto mode, choice_at(dump, "dump_mode", {"output", "input", "all"}));
   NPURIG_ASSIGN(const auto op_switch, choice_at(dump, "dump_op_switch", {"off", "on"}));
   NPURIG_ASSIGN(const auto debug, choice_at(dump, "dump_debug", {"off", "on"}));
@@ -177,6 +190,10 @@ Result<> parse_dump(const Json& dump, DumpConfig& config) {
     NPURIG_ASSIGN(const auto entries, list_at(dump, "dump_list", Json::value_t::object));
     for (const Json* entry : entries) {
       NPURIG_ASSIGN(config.selections.emplace_back(), parse_selection(*entry, rules));
+      note_unknown_keys(*entry,
+                        {"model_name", "layer", "watcher_nodes", "optype_blacklist",
+                         "opname_blacklist", "opname_range"},
+                        config);
     }
   }
   config.is_on =
@@ -201,6 +218,11 @@ bool nests_too_deeply(std::string_view json) {
   return false;
 }
 
+std::string without_prefix(const Json::exception& error) {
+  const std::string_view text = error.what();
+  return printable(text.substr(text.find("] ") + 2, 300));
+}
+
 }  // namespace
 
 Result<DumpConfig> parse_dump_config(std::string_view json, int syntax_code) {
@@ -213,9 +235,16 @@ Result<DumpConfig> parse_dump_config(std::string_view json, int syntax_code) {
   Json root;
   try {
     root = Json::parse(json);
+  } catch (const Json::parse_error& error) {
+    const std::optional advice =
+        explain_stray_character(json.substr(std::min(error.byte - 1, json.size())));
+    const std::string text = without_prefix(error);
+    const bool is_in_string = text.find("invalid string") != std::string::npos;
+    return Failure(
+        Error{advice && !is_in_string ? text.substr(0, text.find(": ") + 2) + *advice : text,
+              syntax_code});
   } catch (const Json::exception& error) {
-    const std::string_view text = error.what();
-    return Failure(Error{printable(text.substr(text.find("] ") + 2, 300)), syntax_code});
+    return Failure(Error{without_prefix(error), syntax_code});
   }
   if (!root.is_object()) return Failure(Error{"it must hold one object", syntax_code});
   for (const auto& [key, value] : root.items()) {

@@ -47,6 +47,7 @@ struct DumpConfig {
   std::vector<Selection> selections;
   std::vector<std::string>
       unmodelled;  // Valid settings, of the whole file, that have no effect here.
+  std::vector<std::string> unknown_keys;  // A sentence on each. The vendor ignores them.
 };
 
 // The error's code is 100006 for nesting deeper than 10, `syntax_code` for text that is not JSON,

@@ -58,6 +58,7 @@ void trace_depth(const Txn& txn, Index queue) {
 void drop_entries(Txn& txn, Queue& queue, Index cleaner) {
   State& state = txn.state();
   if (queue.fed_by_scenario && queue.entries.size != 0) {
+    txn.set(queue.has_reported_loss, true);
     report(txn, Severity::kError, "unreceived entries", queue.made,
            fmt::format("nobody received the last {} emitted to {}",
                        count_of(queue.entries.size, "entry", "entries"), describe(queue)));

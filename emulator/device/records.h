@@ -258,9 +258,10 @@ struct Queue : Slot {
   Cell<std::uint32_t> resets;
   Cell<bool> overwrites;
   Cell<bool> drops_old;
-  Cell<bool> fed_by_scenario;   // Its entries are expected to be received.
-  Cell<bool> asked_when_empty;  // Of such a queue: the receiver came back after the last entry.
-  Cell<bool> local;             // It passes mbufs. A client queue copies.
+  Cell<bool> fed_by_scenario;    // Its entries are expected to be received.
+  Cell<bool> has_reported_loss;  // Of such a queue: a finding tells of unreceived entries.
+  Cell<bool> asked_when_empty;   // Of such a queue: the receiver came back after the last entry.
+  Cell<bool> local;              // It passes mbufs. A client queue copies.
   Cell<std::uint32_t> route_count;
   std::array<Cell<Index>, 2> subscriptions;  // By QUEUE_EVENT_TYPE.
   WaitPoint filled;

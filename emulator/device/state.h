@@ -68,6 +68,7 @@ struct State {
   Cell<bool> has_router;
   Cell<std::uint32_t> program_streams_made;
   Cell<bool> program_has_default_stream;
+  Cell<bool> program_has_ended;
   std::uint32_t scripted_launch_count;
   WaitPoint routing_bell;
   WaitPoint dump_bell;

@@ -59,6 +59,8 @@ Result<> apply_config(Client& client, const char* path, int syntax_code) {
     report(client, device::Severity::kWarning, "not modelled",
            fmt::format("the setting {} has no effect here", quote(key)));
   }
+  for (const std::string& remark : config.unknown_keys)
+    report(client, device::Severity::kWarning, "bad configuration", remark);
   if (!config.is_on && !config.path.empty()) {
     report(client, device::Severity::kWarning, "bad configuration",
            R"(it selects no op, so nothing is dumped; "dump_list": [{}] selects all)");

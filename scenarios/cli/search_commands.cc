@@ -73,6 +73,8 @@ class Search {
       groups[{point.harm, point.function}].push_back(&point);
     for (const auto& [key, points] : groups) NPURIG_TRY(present(points));
     line_.clear();
+    for (const std::string& leak : swept.usual_leaks)
+      print_error(printable(fmt::format("npurig: warning: with no fault at all: {}\n", leak)));
     if (arguments_.json) {
       print(fmt::format(R"({{"runs":{},"harmful":{},"unreached":{},"left_out":{}}})"
                         "\n",

@@ -28,7 +28,10 @@ std::string text_to_repeat(const Script& script, std::uint64_t seed) {
 Result<> write_bundle(const Folder& folder, const device::Rig& rig, const Script& script,
                       const Report& report) {
   NPURIG_TRY(write_text(folder, "scenario.txtpb", text_to_repeat(script, report.seed)));
-  NPURIG_TRY(write_text(folder, "trace.txt", describe_trace(rig)));
+  NPURIG_TRY(
+      write_text(folder, "trace.txt",
+                 "# Calls stand where they began, each with the result that it got later.\n" +
+                     describe_trace(rig)));
   NPURIG_TRY(write_text(folder, "trace.json", to_timeline(rig, script, report)));
   return copy_inputs(script, folder);
 }

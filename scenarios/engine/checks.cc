@@ -51,8 +51,10 @@ Result<> check_text(const scenario::Text& expected, std::string_view actual) {
   for (const std::string& part : expected.contains()) {
     const std::size_t at = actual.find(part, from);
     if (at == std::string_view::npos) {
-      return fail("expected it to contain {}{}, but got {}", quote(part), from == 0 ? "" : " next",
-                  quote(actual.substr(from)));
+      const std::size_t line_start = from == 0 ? 0 : actual.rfind('\n', from - 1) + 1;
+      return fail("expected it to contain {}{}, but {} {}", quote(part), from == 0 ? "" : " next",
+                  from == 0 ? "got" : "from the last match on got",
+                  quote(actual.substr(line_start)));
     }
     from = at + part.size();
   }

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "emulator/device/call.h"
+#include "emulator/device/client_queues.h"
 #include "emulator/device/faults.h"
 #include "emulator/device/processes.h"
 #include "emulator/device/tasks.h"
@@ -169,6 +170,15 @@ class Performer {
     return fail("the step does nothing");
   }
 
+  // Whether the program closes its channel before, during or after an emit is up to the kernel, so
+  // all three end in the same finding.
+  bool lost_to_the_program(const Step& step, const Error& error) {
+    const std::string_view channel = traits_of(step).emitted_channel;
+    return stage_.program && !channel.empty() && !step.has_expect_error() &&
+           (error.code == DRV_ERROR_NOT_EXIST || error.code == DRV_ERROR_QUEUE_FULL) &&
+           report_closed_channel(caller_, spec_.device(), channel);
+  }
+
   Result<> run_step(const Step& step, const Steps& steps) {
     const Nanos limit = step.has_limit_ms() ? milliseconds(step.limit_ms())
                                             : default_limit_ + traits_of(step).own_time +
@@ -184,7 +194,9 @@ class Performer {
       status_.round = round;
       set_limit(limit);
       const Nanos began = caller_.rig.now();
-      NPURIG_TRY(check_outcome(step, (*action)()));
+      const Result<> outcome = (*action)();
+      if (!outcome && lost_to_the_program(step, outcome.error())) return {};
+      NPURIG_TRY(check_outcome(step, outcome));
       if (const Nanos took = caller_.rig.now() - began; took < milliseconds(step.at_least_ms())) {
         return fail("expected it to block for {} ms, but it took {}", step.at_least_ms(),
                     describe_duration(took));

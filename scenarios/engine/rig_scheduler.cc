@@ -19,7 +19,9 @@ lab::Link& link() {
       .leave_task = core::leave_task,
       .leave_process = core::leave_process,
       .await_channel = [](std::uint32_t device, const std::string& name) -> Result<std::uint32_t> {
-        return await_channel(core::caller(), device, name);
+        const std::optional queue = await_channel(core::caller(), device, name);
+        if (queue) return *queue;
+        return Failure(Error{"the program has closed the channel", DRV_ERROR_NOT_EXIST});
       }};
   return current;
 }

@@ -313,14 +313,19 @@ class Run {
     }
   }
 
-  // Whether the steps that are left can never end, now that the program has.
+  // Whether the steps that are left can never end, now that the program has. It tells the actors
+  // of that end first.
   [[nodiscard]] bool actors_are_stuck() const {
     // The lock's holder may be stopped, and this process has to stay awake.
     if (rig().state().lock_holder != 0) return false;
     device::Caller caller{.rig = rig()};
-    const device::Txn txn(caller);
-    const device::State& state = txn.state();
+    device::Txn txn(caller);
+    device::State& state = txn.state();
     if (find_process(state, program_->pid()) != 0) return false;
+    if (!state.program_has_ended) {
+      txn.set(state.program_has_ended, true);
+      txn.notify(state.topology);
+    }
     const auto is_stuck = [&](const device::Task& task) {
       return is_blocked(rig(), task) && task.wait.deadline > program_ended_at_ + kSettlingTime;
     };

@@ -41,6 +41,10 @@ Result<std::vector<std::string>> find_scenarios(std::span<const std::string> pat
           entry.disable_recursion_pending();
       } else if (!hidden && is_scenario_name(entry->path())) {
         found.push_back(entry->path());
+      } else if (!hidden && entry->path().extension() == ".txt" &&
+                 is_scenario_name(entry->path().stem())) {
+        return fail("{} would not be run; take off the .txt that an editor has added",
+                    printable(entry->path().native()));
       }
     }
     if (error) return fail("cannot read {}: {}", printable(path), error.message());

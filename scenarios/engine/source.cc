@@ -86,14 +86,7 @@ std::string explain_unknown_value(const std::string& value, const std::string& f
 std::optional<std::string> explain_character(std::string_view rest) {
   if (rest.starts_with("//") || rest.starts_with("/*")) return "a comment starts with #";
   if (rest.starts_with('=')) return "write a colon between a field and its value, not =";
-  if (rest.empty() || static_cast<unsigned char>(rest[0]) < 0x80) return std::nullopt;
-  if (rest.starts_with("\xC2\xA0") || rest.starts_with("\xE3\x80\x80")) {
-    return "this is a non-breaking or full-width space; use a plain one";
-  }
-  const auto length = std::countl_one(static_cast<unsigned char>(rest[0]));
-  return fmt::format(
-      "{} may stand only inside plain double quotes or a comment; punctuation must be ASCII",
-      printable(rest.substr(0, length)));
+  return explain_stray_character(rest);
 }
 
 // Finds a string that is not UTF-8, which a file saved in another encoding would hold.
@@ -217,7 +210,9 @@ Failure Source::explain(int line, int column, const std::string& complaint) cons
                                          names[0], names[1]));
   }
   std::string cause = printable(complaint.substr(0, 200));
-  if (const auto advice = explain_character(std::string_view(text_).substr(offset))) {
+  if (complaint.starts_with("Invalid escape")) {
+    cause = "a backslash in quotes starts an escape; write two for a backslash itself";
+  } else if (const auto advice = explain_character(std::string_view(text_).substr(offset))) {
     cause = *advice;
   } else if (offset >= text_.size()) {
     cause = "the text ends too early; is a closing } missing?";

@@ -433,7 +433,7 @@ bool checks_something(const scenario::Scenario& scenario) {
          any_step(scenario, [](const Step& step) {
            const StepTraits traits = traits_of(step);
            return traits.is_check || traits.has_outcome || step.has_expect_error() ||
-                  step.at_least_ms() != 0;
+                  step.at_least_ms() != 0 || step.has_limit_ms();
          });
 }
 

@@ -71,6 +71,11 @@ bool saw_wrong_data(const engine::Script& script, const Report& report) {
          cause.text.find("but got a problem") == std::string::npos;
 }
 
+// A fault changes the numbers of the calls, and how many like it there are.
+std::string gist_of_leak(const Cause& cause) {
+  return without_numbers(cause.text.substr(0, cause.text.rfind(" (and ")));
+}
+
 std::optional<WeakPoint> judge(const engine::Script& script, const Report& report,
                                const Report& baseline, const Injection& injection, bool is_strict) {
   const auto point = [&](Harm harm, std::string problem) {
@@ -126,7 +131,7 @@ std::optional<WeakPoint> judge(const engine::Script& script, const Report& repor
   // What it leaks anyway is no news.
   for (const Cause& cause : report.causes) {
     const auto is_alike = [&](const Cause& old) {
-      return without_numbers(old.text) == without_numbers(cause.text);
+      return gist_of_leak(old) == gist_of_leak(cause);
     };
     if (blames_subject && cause.kind == Cause::kLeak &&
         std::ranges::none_of(baseline.causes, is_alike))
@@ -151,7 +156,7 @@ Result<Swept> sweep(const Sweep& sweep, engine::BatchOptions options, const Prog
   NPURIG_ASSIGN(const std::vector first, run_all({&sweep.subject, 1}, options));
   const Report& baseline = first[0];
   const auto other = std::ranges::find_if(
-      baseline.causes, [](const Cause& cause) { return cause.kind != Cause::kLeak; });
+      baseline.causes, [&](const Cause& cause) { return is_strict || cause.kind != Cause::kLeak; });
   if (other != baseline.causes.end()) {
     return fail("{}{}",
                 baseline.status == Status::kInvalid ? "" : "it must pass without a fault, but: ",
@@ -160,7 +165,7 @@ Result<Swept> sweep(const Sweep& sweep, engine::BatchOptions options, const Prog
   if (!sweep.has_timeout && baseline.digest.empty())
     options.run.timeout = 1s + (10 * std::chrono::nanoseconds(baseline.wall_time_ns));
 
-  Swept result;
+  Swept result{.usual_leaks = baseline.problems};
   const std::vector<Injection> injections =
       plan(sweep, has_program && !sweep.subject.path.empty() ? R"(actor: "program" )" : "",
            *baseline.activity, result);

@@ -28,6 +28,7 @@ struct Swept {
   std::uint64_t unreached = 0;  // Runs in which the call did not come, as with a poll.
   std::uint64_t left_out = 0;   // Calls past `most_calls`.
   std::vector<WeakPoint> points;
+  std::vector<std::string> usual_leaks;  // Those of the run without a fault.
 };
 
 // Fails if the subject does not pass without a fault, or makes no call that can fail.

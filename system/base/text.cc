@@ -14,17 +14,22 @@ namespace {
 constexpr std::size_t kLongestQuoteBytes = 300;
 constexpr std::size_t kMostSuggestions = 32;
 
+// Requires: `character` is one whole sequence of two or more bytes.
+std::uint32_t code_point(std::string_view character) {
+  std::uint32_t point = static_cast<unsigned char>(character[0]) & (0x7FU >> character.size());
+  for (const char next : character.substr(1)) point = point << 6 | (next & 0x3F);
+  return point;
+}
+
 // The length of the printable character at the start of `text`, or 0 if there is none.
 std::size_t printable_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   if (lead < 0x80) return (lead >= 0x20 && lead != 0x7F) || lead == '\n' || lead == '\t' ? 1 : 0;
   const auto length = static_cast<std::size_t>(std::countl_one(lead));
   if (length < 2 || length > 4 || length > text.size()) return 0;
-  std::uint32_t point = lead & (0x7FU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xC0) != 0x80) return 0;
-    point = point << 6 | (next & 0x3F);
-  }
+  const auto continues = [](char next) { return (next & 0xC0) == 0x80; };
+  if (!std::ranges::all_of(text.substr(1, length - 1), continues)) return 0;
+  const std::uint32_t point = code_point(text.substr(0, length));
   const std::uint32_t lowest = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;
   const bool reserved = (point >= 0xD800 && point <= 0xDFFF) || (point | 1) == 0xFFFF;
   return point >= lowest && point <= 0x10FFFF && !reserved ? length : 0;
@@ -68,6 +73,19 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return result;
+}
+
+std::optional<std::string> explain_stray_character(std::string_view text) {
+  if (text.empty() || static_cast<unsigned char>(text[0]) < 0x80) return std::nullopt;
+  const std::string_view character = text.substr(0, printable_length(text));
+  if (character.empty()) return "this is not UTF-8; save the file as UTF-8";
+  const std::uint32_t point = code_point(character);
+  if (point == 0xA0 || point == 0x3000)
+    return "this is a non-breaking or full-width space; use a plain one";
+  if (point == 0xFEFF || (point >= 0x200B && point <= 0x200F) || point == 0x2060)
+    return fmt::format("the invisible character U+{:04X} is here; delete it", point);
+  return fmt::format("{} may stand only inside plain double quotes; punctuation must be ASCII",
+                     character);
 }
 
 std::string quote(std::string_view text) {

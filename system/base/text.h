@@ -41,6 +41,10 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
 // known if they are few, or else nothing.
 std::string suggest(std::string_view word, std::span<const std::string_view> known);
 
+// Advice on the character that starts `text`, if it is not ASCII and so is out of place in a file's
+// syntax. An input method types such punctuation, and some of it cannot be seen.
+std::optional<std::string> explain_stray_character(std::string_view text);
+
 // The number that is all of `text`, with no sign but "-" and no space.
 template <class Number>
 std::optional<Number> number_in(std::string_view text) {

@@ -251,6 +251,9 @@ class Check {
            .condition = condition,
            .parameters = std::move(verdict.parameters),
            .error_code = verdict.error_code,
+           .nan_count = measures.statistics.nan,
+           .inf_count =
+               measures.statistics.positive_infinity + measures.statistics.negative_infinity,
            .path = job.file->path,
            .time = tensor.time});
     }

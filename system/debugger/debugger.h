@@ -57,6 +57,8 @@ struct Hit {
   Condition condition = Condition::kHasNan;
   std::vector<Parameter> parameters;
   std::uint32_t error_code = 0;  // Of ErrorBit.
+  std::uint64_t nan_count = 0;
+  std::uint64_t inf_count = 0;
   std::string path;
   std::uint64_t time = 0;  // In microseconds. For TDT, the file's number in the sequence.
 };

@@ -1,7 +1,9 @@
 #include "system/debugger/search.h"
 
 #include "system/base/text.h"
+#include "system/debugger/catalog.h"
 #include "system/debugger/judge.h"
+#include "system/format/dump_folder.h"
 
 namespace npurig::debugger {
 namespace {
@@ -16,6 +18,24 @@ std::string_view what_it_needs(std::string_view text) {
   if (condition == Condition::kIsOverflow) return "a task in the name of its file";
   if (condition == Condition::kInit) return "numbers in a folder named init";
   return needs_previous(condition) ? "a like one in the step before" : "numbers";
+}
+
+std::string why_nothing_is_watched(const std::string& root, const std::string& node) {
+  const Result<Catalog> catalog = Catalog::list(root, "", [](const Place&) { return true; });
+  if (!catalog || catalog->files.empty()) return "it holds no tensor to watch";
+  std::set<std::string_view> names;
+  for (const ListedFile& file : catalog->files) names.insert(file.name.node);
+  const auto is_node = [&](std::string_view name) { return is_same_node(name, node); };
+  if (node.empty() || node == "*" || std::ranges::any_of(names, is_node))
+    return "it holds no tensor to watch in these steps";
+  // A converted file has its op's scopes in its name, with underscores between them.
+  const std::string flat = dump::flatten(node);
+  const auto scoped = std::ranges::find_if(
+      names, [&](std::string_view name) { return name == flat || name.ends_with('_' + flat); });
+  return fmt::format("no op that it holds for these steps is named {}{}", quote(node),
+                     scoped != names.end()
+                         ? fmt::format("; did you mean {}?", quote(*scoped))
+                         : suggest(node, std::vector(names.begin(), names.end())));
 }
 
 Result<Report> run(const std::string& root, const Search& search, std::size_t threads) {
@@ -36,7 +56,7 @@ Result<Report> run(const std::string& root, const Search& search, std::size_t th
 Result<SearchResult> search(const std::string& root, const Search& search, std::size_t threads) {
   NPURIG_ASSIGN(Report report, run(root, search, threads));
   if (report.watched_tensors == 0 && report.errors.empty()) {
-    return fail("{}: it holds no tensor to watch", printable(root));
+    return fail("{}: {}", printable(root), why_nothing_is_watched(root, search.selection.node));
   }
   const std::vector conditions = split(conditions_of(search), ',');
   for (std::uint32_t id = 0; id < conditions.size() && report.errors.empty(); ++id) {
@@ -58,12 +78,14 @@ std::string describe(const TensorId& id) {
 
 std::string describe_condition(const Hit& hit) {
   std::string text(condition_name(hit.condition));
+  if (hit.nan_count != 0) text += fmt::format(", {} NaN", hit.nan_count);
+  if (hit.inf_count != 0) text += fmt::format(", {} Inf", hit.inf_count);
   for (const Parameter& parameter : hit.parameters) {
     if (!parameter.hit) continue;
     text += fmt::format(", {}{} against {}", parameter.name == "param" ? "" : parameter.name + ' ',
                         *parameter.actual_value, parameter.value);
   }
-  if (hit.error_code != 0) text += " cannot be judged, since the tensor holds NaN or Inf";
+  if (hit.error_code != 0) text += ": it cannot be judged with NaN or Inf";
   return text;
 }
 

@@ -74,7 +74,7 @@ TEST(Beside, AFailedStepEndsTheDeviceAndNotTheTest) {
 TEST(Beside, AThreadThatOutlivesOneDeviceUsesTheNext) {
   std::promise<void> has_used_first;
   std::promise<void> second_is_there;
-  std::optional<npurig::Device> device(std::in_place, NPURIG_PROGRAM);
+  std::optional<npurig::Device> device(std::in_place, NPURIG_PROGRAM, npurig::DeviceOptions());
   std::thread worker([&] {
     EXPECT_EQ(aclInit(nullptr), ACL_SUCCESS);
     has_used_first.set_value();
@@ -82,7 +82,7 @@ TEST(Beside, AThreadThatOutlivesOneDeviceUsesTheNext) {
     EXPECT_EQ(aclInit(nullptr), ACL_SUCCESS);  // A second one on the same device would fail.
   });
   has_used_first.get_future().wait();
-  device.emplace(NPURIG_PROGRAM);
+  device.emplace(NPURIG_PROGRAM, npurig::DeviceOptions());
   second_is_there.set_value();
   worker.join();
   EXPECT_EQ(device->finish(), "");

@@ -42,6 +42,8 @@ TEST(Check, NamesThePlaceTheCauseAndTheNearestName) {
       {"name：'x'", ":1:5: ： may stand only inside"},
       {"name: “x”", ":1:7: “ may stand only inside"},
       {"name:\xC2\xA0'x'", ":1:6: this is a non-breaking"},
+      {"\u200Bname: 'x'", ":1:1: the invisible character U+200B"},
+      {"name: 'D:\\损失'", "a backslash in quotes starts an escape"},
       {"name: x", ":1:7: text must be in double quotes"},
       {"name: '\xC3\xFB\xD7\xD6'", ":1:1: this text is not UTF-8"},
       {std::string("\xFF\xFEn\0a\0", 6), "UTF-16"},

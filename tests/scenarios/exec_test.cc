@@ -65,6 +65,31 @@ TEST_F(Exec, AnUnfinishedActorOrAnUnreceivedEntryFailsTheRun) {
   EXPECT_THAT(unreceived.err, HasSubstr("nobody received the last 1 entry"));
 }
 
+TEST_F(Exec, AChannelClosedBeforeDuringOrAfterAnEmitGivesOneFinding) {
+  const auto feed = [](std::string_view first_step, std::string_view rules) {
+    return fmt::format(
+        "actor {{ name: 'npu' side: DEVICE {} step {{ tdt_emit {{ channel: 'ms_tensor_dump' tensor "
+        "{{ dtype: FLOAT32 values: 1 }} }} repeat: 2 }} step {{ mark: 'emitted' }} }} {} "
+        "expect {{ program {{ exit_status: 12 }} }} expect {{ finding {{ contains: 'unreceived' }} "
+        "}}",
+        first_step, rules);
+  };
+  const std::string closed = "fault { call: 'aclFinalize' actor: 'program' mark: 'closed' } ";
+  const std::string fails = "fault { call: 'acltdtReceiveTensor' fail: 507899 ";
+  for (const std::string& text :
+       {feed("step { wait_for: 'closed' }", closed + fails + "}"),
+        feed("", closed + fails +
+                     "hold_until: 'sending' } fault { call: 'halQueueEnQueueBuff' "
+                     "actor: 'npu' nth: 1 mark: 'sending' hold_until: 'closed' }"),
+        feed("", closed + fails +
+                     "hold_until: 'sending' } fault { call: 'halQueueEnQueueBuff' "
+                     "actor: 'npu' nth: 2 mark: 'sending' hold_until: 'closed' }"),
+        feed("", fails + "hold_until: 'emitted' }")}) {
+    const Outcome outcome = with_scenario(text, {program("receiver")});
+    EXPECT_EQ(outcome.status, 0) << text << '\n' << outcome.err;
+  }
+}
+
 TEST_F(Exec, TheProgramsStatusComesBeforeOursUnlessItIsExpected) {
   EXPECT_EQ(npurig({"exec", "--", "true"}).err, "");
   EXPECT_EQ(npurig({"exec", "--fault", "call: 'aclInit' fail: 1", "--", "true"}).status, 1);

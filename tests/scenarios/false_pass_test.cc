@@ -148,5 +148,34 @@ TEST_F(FalsePass, AStepMustTakeTheTimeThatItStates) {
   expect_end(1, acting("step { sleep_ms: 5 at_least_ms: 6 }"), "to block for 6 ms");
 }
 
+TEST_F(FalsePass, AFileThatAnEditorRenamedIsNotPassedOver) {
+  scratch.write("a.txtpb", kCheck);
+  scratch.write("b.txtpb.txt", kCheck);
+  const Outcome outcome = npurig({"run", scratch.path()});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("b.txtpb.txt would not be run"));
+}
+
+TEST_F(FalsePass, ALimitIsACheck) {
+  expect_end(0, "actor { name: 'a' step { sleep_ms: 5 limit_ms: 5 } }", "PASS");
+  expect_end(1, "actor { name: 'a' step { sleep_ms: 6 limit_ms: 5 } }", "still waiting");
+}
+
+TEST_F(FalsePass, ADumpSettingThatSelectsNothingIsNamed) {
+  const auto dumping = [](std::string_view settings) {
+    return "model { name: 'net' op { name: 'relu' output { dtype: INT8 values: 1 } } } " +
+           acting(fmt::format(R"(step {{ set_dump: '{{"dump": {{"dump_path": "d", {}}}}}' }} )"
+                              "step {{ run_model {{ model: 'net' }} }}",
+                              settings));
+  };
+  expect_end(0, dumping(R"("dump_list": [{"layer": ["relu "]}])"),
+             R"(layer "relu " is the name of no op; did you mean "relu"?)");
+  expect_end(0, dumping(R"("dump_list": [{"model_name": "Net"}])"), "is that of no model");
+  expect_end(0, dumping(R"("dump_list": [{}], "dump_steps": "1")"),
+             R"("dump_steps" is ignored; did you mean "dump_step"?)");
+  EXPECT_THAT(run(dumping(R"("dump_list": [{"model_name": "net", "layer": ["relu"]}])")).out,
+              testing::Not(HasSubstr("warning")));
+}
+
 }  // namespace
 }  // namespace npurig::test

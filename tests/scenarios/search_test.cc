@@ -160,5 +160,13 @@ TEST_F(Search, ShrinkingKeepsTheProducerAlsoWithoutAFaultToCompareWith) {
               AllOf(HasSubstr("tdt_emit"), HasSubstr("sleep_ms"), Not(HasSubstr("noise"))));
 }
 
+TEST_F(Search, ASweepTellsOfALeakThatNeedsNoFault) {
+  const std::vector<std::string> program{built("tests/programs/client"), "leak"};
+  EXPECT_THAT(search({"sweep"}, program).err, HasSubstr("with no fault at all: leak"));
+  const Outcome strict = search({"sweep", "--strict"}, program);
+  EXPECT_EQ(strict.status, 2);
+  EXPECT_THAT(strict.err, HasSubstr("it must pass without a fault, but: leak"));
+}
+
 }  // namespace
 }  // namespace npurig::test

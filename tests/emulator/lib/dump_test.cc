@@ -42,6 +42,9 @@ TEST_F(AclDump, ABrokenRuleIsRefusedWithItsCause) {
         {R"("dump_list": [{"opname_blacklist": [{"name": "a"}]}])", "dump_level"},
         {R"("dump_list": [{"opname_range": [{"begin": "a"}]}])", "needs a begin, an end"},
         {R"("dump_list": [{}], "dump_stats": ["Max"])", "dump_data"},
+        {R"("dump_list"： [{}])", "： may stand only inside"},
+        {"\"dump_list\":\u00A0[{}]", "non-breaking"},
+        {R"("dump_list": [{}], "dump_step": "0｜2")", "not \"0｜2\""},
         {R"("dump_list": [{}],)", "line 2"}}) {
     EXPECT_EQ(set(settings), ACL_ERROR_INVALID_DUMP_CONFIG) << settings;
     EXPECT_THAT(aclGetRecentErrMsg(), testing::HasSubstr(cause));

@@ -63,6 +63,17 @@ TEST_F(NpudumpWatchTest, WhatConvertWritesIsReadLikeTheDumpItCameFrom) {
               HasSubstr("z output 0: is_overflow"));
 }
 
+TEST_F(NpudumpWatchTest, ANodeThatMatchesNothingIsNamedWithTheNearest) {
+  npy(at(0, "Default_net_Log-op10"), {NAN, NAN, INFINITY});
+  for (const char* node : {"Log-op10", "Default/net/Log-op10", "Default_net_Log-op1"}) {
+    const test::Outcome outcome = watch({"--node", node});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(R"(did you mean "Default_net_Log-op10"?)")) << node;
+  }
+  EXPECT_THAT(watch({"--node", "Default_net_Log-op10"}).out,
+              HasSubstr("general_overflow, 2 NaN, 1 Inf"));
+}
+
 TEST_F(NpudumpWatchTest, AConditionThatFitsNoTensorDoesNotPass) {
   npy("x_step0_float32_0.npy", {1});
   npy("x_step9_float32_1.npy", {5});
@@ -107,7 +118,7 @@ TEST_F(NpudumpWatchTest, ANameStaysTextInCsvAndInThePage) {
   EXPECT_THAT(outcome.out, testing::StartsWith("file,op,role,index,step,rank,graph,condition,"));
   EXPECT_THAT(outcome.out, HasSubstr(R"(,"'=1+""</script><b>,",output,0,0,0,0,general_overflow,)"));
   EXPECT_THAT(scratch_.read("page.html"), Not(HasSubstr("<b>")));
-  EXPECT_THAT(scratch_.read("page.html"), HasSubstr(R"("finding": "general_overflow")"));
+  EXPECT_THAT(scratch_.read("page.html"), HasSubstr(R"("finding": "general_overflow, 1 NaN")"));
   EXPECT_EQ(watch({"--html", scratch_.path("Op.a.1.1.10")}).status, 2);
 }
 
