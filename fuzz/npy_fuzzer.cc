@@ -11,10 +11,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!tensor) return 0;
   if (!check_size(tensor->view()) || tensor->data.size() > size) std::abort();
 
-  Tensor copy = as_stored_in_npy(tensor->view());
-  if (first_difference(tensor->view(), copy.view())) std::abort();
+  // Storing widens bfloat16, and changes nothing else.
+  const Tensor stored = as_stored_in_npy(tensor->view());
+  Tensor copy = as_stored_in_npy(stored.view());
+  if (first_difference((tensor->type == DataType::kBfloat16 ? stored : *tensor).view(),
+                       copy.view()))
+    std::abort();
   if (copy.data.size() == 0) return 0;
   copy.data.span().back() ^= std::byte{1};
-  if (!first_difference(tensor->view(), copy.view())) std::abort();
+  if (!first_difference(stored.view(), copy.view())) std::abort();
   return 0;
 }

@@ -32,6 +32,7 @@ constexpr std::uint64_t kWatchedBytes = 16 << 10;  // Of a freed payload.
 constexpr std::byte kFreedByte{0xDD};
 constexpr std::uint32_t kQuarantineBlocks = 256;
 constexpr std::uint64_t kQuarantineBytes = 16 << 20;
+constexpr std::uint64_t kLargestShadowedBytes = 64 << 20;
 
 constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
   return (value + unit - 1) / unit * unit;
@@ -53,6 +54,12 @@ constexpr std::uint64_t capacity_of(std::uint32_t size_class) {
 static_assert(capacity_of(class_of(256)) == 256 && capacity_of(class_of(257)) == 320);
 static_assert(capacity_of(class_of(kArenaBytes)) == kArenaBytes);
 static_assert(class_of(2 * kArenaBytes) < kSizeClasses);
+
+// A shadow takes an eighth of its block in real memory, and frameworks ask for most of a device.
+bool is_shadowed(const Block& block) {
+  return &__asan_poison_memory_region != nullptr &&
+         capacity_of(block.size_class) <= kLargestShadowedBytes;
+}
 
 Index pop_free_block(Txn& txn, std::uint32_t size_class) {
   State& state = txn.state();
@@ -284,7 +291,7 @@ bool guards_intact(const Rig& rig, const Block& block) {
 }
 
 void admit_payload(const Rig& rig, const Block& block) {
-  if (&__asan_unpoison_memory_region == nullptr) return;
+  if (!is_shadowed(block)) return;
   const std::span<std::byte> payload = payload_of(rig, block);
   if (block.guarded) {
     for (const auto guard : guards_of(rig, block))
@@ -294,8 +301,17 @@ void admit_payload(const Rig& rig, const Block& block) {
 }
 
 void forbid_payload(const Rig& rig, const Block& block) {
-  if (&__asan_poison_memory_region == nullptr) return;
-  __asan_poison_memory_region(payload_of(rig, block).data(), block.size_bytes);
+  if (is_shadowed(block))
+    __asan_poison_memory_region(payload_of(rig, block).data(), block.size_bytes);
+}
+
+void forget_payloads(const Rig& rig) {
+  if (&__asan_unpoison_memory_region == nullptr) return;
+  for (Index index = 1; index <= rig.state().blocks.rows_touched; ++index) {
+    const Block& block = rig.state().blocks[index];
+    if (is_shadowed(block))
+      __asan_unpoison_memory_region(rig.arena() + block.offset, capacity_of(block.size_class));
+  }
 }
 
 Index block_at(const Rig& rig, std::uint64_t address) {

@@ -60,6 +60,8 @@ Index block_at(const Rig& rig, std::uint64_t address);
 // so.
 void admit_payload(const Rig& rig, const Block& block);
 void forbid_payload(const Rig& rig, const Block& block);
+// Undoes both for all blocks, since the next thing at these addresses inherits their shadow.
+void forget_payloads(const Rig& rig);
 
 inline std::span<std::byte> payload_of(const Rig& rig, const Block& block) {
   return {rig.arena() + block.payload_offset, block.size_bytes};

@@ -7,6 +7,7 @@
 
 #include <boost/interprocess/mapped_region.hpp>
 
+#include "emulator/device/blocks.h"
 #include "system/base/futex.h"
 
 namespace npurig::device {
@@ -78,7 +79,7 @@ Rig::Rig(std::unique_ptr<Mappings> mappings)
       state_(static_cast<State*>(mappings_->control.get_address())),
       arena_(static_cast<std::byte*>(mappings_->arena.get_address())) {}
 
-Rig::~Rig() = default;
+Rig::~Rig() { forget_payloads(*this); }
 
 Result<std::unique_ptr<Rig>> Rig::map(const Segments& segments, Placement placement) {
   auto mappings = std::make_unique<Mappings>();

@@ -53,7 +53,7 @@ ByteView object_bytes(const T& object) {
 template <class T>
 T load(const void* address) {
   T value;
-  std::memcpy(&value, address, sizeof value);
+  std::memcpy(&value, address, sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may point.
   return value;
 }
 

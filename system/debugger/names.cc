@@ -14,7 +14,7 @@ using Parts = std::span<const std::string_view>;
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kDateDigits = 14;  // YYYYMMDDhhmmss.
 
-constexpr auto id_in = number_in<std::uint32_t>;
+std::optional<std::uint32_t> id_in(std::string_view text) { return number_in<std::uint32_t>(text); }
 
 // The text from the first part to the last, with what separated them. Requires: a part.
 std::string_view joined(Parts parts) { return {parts.front().begin(), parts.back().end()}; }

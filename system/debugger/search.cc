@@ -1,5 +1,6 @@
 #include "system/debugger/search.h"
 
+#include <algorithm>
 #include "system/base/text.h"
 #include "system/debugger/catalog.h"
 #include "system/debugger/judge.h"

@@ -1,4 +1,5 @@
 // Memory, streams, events and the small facts of ACL.
+#include <sys/resource.h>
 #include <array>
 
 #include "tests/emulator/lib/fixture.h"
@@ -102,6 +103,19 @@ TEST_F(Streams, AStreamServesOnlyItsContext) {
   EXPECT_EQ(aclrtMemsetAsync(pinned, 64, 1, 64, stream), ACL_ERROR_RT_STREAM_CONTEXT);
   aclrtDestroyContext(second);
   aclrtSetCurrentContext(first);
+}
+
+TEST_F(Streams, MostOfADeviceCanBeAllocatedWithoutFillingTheHost) {
+  const auto peak_kib = [] {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+  };
+  const long before_kib = peak_kib();
+  void* pool = nullptr;
+  ASSERT_EQ(aclrtMalloc(&pool, 16ULL << 30, ACL_MEM_MALLOC_HUGE_FIRST), 0);
+  EXPECT_EQ(aclrtFree(pool), 0);
+  EXPECT_LT(peak_kib() - before_kib, 64 << 10);
 }
 
 TEST_F(Streams, MisuseOfMemoryIsRefusedAndNamed) {
