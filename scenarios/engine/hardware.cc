@@ -26,8 +26,7 @@ const Actor& process_of(const Script& script, const Actor& actor) {
 std::set<const Actor*> owners_for(const Script& script, const Actor& feeder) {
   std::set<const Actor*> owners;
   for (const Step& step : feeder.step()) {
-    const std::string_view channel =
-        step.has_tdt_take() ? step.tdt_take() : traits_of(step).emitted_channel;
+    const std::string_view channel = device_channel(step);
     if (channel.empty()) continue;
     const auto makes_it = [&](const Step& other) {
       return other.tdt_listen().channel() == channel || other.tdt_send().channel() == channel;

@@ -272,9 +272,8 @@ Result<Cann*> load_lab(const Stage& stage, int actor) {
   const std::string tree = stage.lab->tree();
   void* core = dlopen(fmt::format("{}/lib64/{}", tree, lab::kCoreLibrary).c_str(), RTLD_NOW);
   if (core == nullptr) return fail("{}", dlerror());  // NOLINT(concurrency-mt-unsafe)
-  const bool feeds_channels = any_step(stage.script.scenario, [](const Step& step) {
-    return step.has_tdt_take() || !traits_of(step).emitted_channel.empty();
-  });
+  const bool feeds_channels = any_step(
+      stage.script.scenario, [](const Step& step) { return !device_channel(step).empty(); });
   link() = *reinterpret_cast<const lab::Link* (*)(bool)>(dlsym(core, lab::kLinkFunction))(
       feeds_channels);
   NPURIG_ASSIGN(static const std::unique_ptr<Cann> cann, Cann::load(tree));

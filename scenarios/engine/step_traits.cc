@@ -59,4 +59,8 @@ StepTraits traits_of(const scenario::Step& step) {
   return {};
 }
 
+std::string_view device_channel(const scenario::Step& step) {
+  return step.has_tdt_take() ? step.tdt_take() : traits_of(step).emitted_channel;
+}
+
 }  // namespace npurig::engine

@@ -20,4 +20,7 @@ struct StepTraits {
 // It borrows from the step.
 StepTraits traits_of(const scenario::Step& step);
 
+// The channel whose device end the step plays, by feeding it or by taking from it, or empty.
+std::string_view device_channel(const scenario::Step& step);
+
 }  // namespace npurig::engine

@@ -52,10 +52,11 @@ Result<Recorded> record(const engine::Order& order, engine::BatchOptions options
                         .leaks_fail = options.run.strict};
   scenario::Scenario scenario = to_scenario(*std::move(steps), outcome);
   if (scenario.actor().empty()) return recorded;
-  for (scenario::Actor& actor : *scenario.mutable_actor()) {
-    if (options.run.program.side != device::Side::kDevice) break;
-    actor.set_side(scenario::DEVICE);
-    actor.set_launched(actor.thread_of().empty());
+  if (options.run.program.side == device::Side::kDevice) {
+    for (scenario::Actor& actor : *scenario.mutable_actor()) {
+      actor.set_side(scenario::DEVICE);
+      actor.set_launched(actor.thread_of().empty());
+    }
   }
   const std::string text = engine::to_text(scenario);
   recorded.text = text;

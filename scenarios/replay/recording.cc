@@ -285,9 +285,7 @@ class Writer {
 
   void append(Lane& lane, const LoggedStep& logged) {
     Item item{.ended_ns = logged.ended_ns, .step = logged.step};
-    const std::string_view channel = item.step.has_tdt_take()
-                                         ? item.step.tdt_take()
-                                         : engine::traits_of(item.step).emitted_channel;
+    const std::string_view channel = engine::device_channel(item.step);
     if (!channel.empty()) lane.actor.set_device(channel_devices_[std::string(channel)]);
     for (Lane& other : lanes_) {
       const auto count = static_cast<std::size_t>(
